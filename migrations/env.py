@@ -12,10 +12,10 @@ def render_item(kind: str, item: object, _: object) -> str | Literal[False]:
     return "sa.DateTime()" if isinstance(item, UtcDateTime) else False
 
 
+# Never in batch mode: it drops and remakes a table, and SQLite would delete every row that the table owns.
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=context.config.attributes.get("metadata"),
-    render_as_batch=True,
     render_item=render_item,
 )
 with context.begin_transaction():

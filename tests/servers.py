@@ -12,6 +12,8 @@ import httpx2
 
 LUNGMARK = Path(sys.executable).with_name("lungmark")
 FINAL = {"analysed", "not_analysed", "failed"}
+# The test chests have thick slices.
+ANY_SCAN = {"studies": {"include_out_of_scope": True}}
 
 
 def wait_for(condition, timeout_s=90, every_s=0.05):
@@ -34,7 +36,8 @@ def settled_studies(client):
 
     def settled():
         studies = client.get("/studies").json()["items"]
-        return all(study["status"] in FINAL for study in studies) and studies
+        rescoring = client.get("/workers").json()["rescoring"]
+        return all(study["status"] in FINAL for study in studies) and not rescoring and studies
 
     return wait_for(settled)
 

@@ -19,7 +19,9 @@ from lungmark.demo import routes as demo
 from lungmark.reading import finding_routes as findings
 from lungmark.reading import routes as reading
 from lungmark.reading import team_routes as teams
+from lungmark.reading.labels import routes as labels
 from lungmark.studies import routes as studies
+from lungmark.training import model_routes as models
 from lungmark.training import routes as training
 
 _MAX_BODY_BYTES = 1024**2
@@ -56,11 +58,13 @@ def create_app(site: Site) -> FastAPI:
         findings.api,
         reading.api,
         teams.api,
+        labels.api,
         training.api,
+        models.api,
         accounts.api,
     ):
         app.include_router(api, prefix="/api/v1", dependencies=guarded)
-    for pages in (studies.pages, reading.pages, teams.pages, training.pages, accounts.pages):
+    for pages in (studies.pages, reading.pages, teams.pages, models.pages, accounts.pages):
         app.include_router(pages, dependencies=guarded, include_in_schema=False)
     app.include_router(sign_in.router)
     app.include_router(_reference)

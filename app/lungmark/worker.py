@@ -9,8 +9,15 @@ from lungmark.analysis.starter import install_starter
 from lungmark.core.jobs import Job, work
 from lungmark.core.site import Site
 from lungmark.training.jobs import train
+from lungmark.training.policy import consider_retraining
 
-HANDLERS = {Job.ANALYSE: analyse, Job.EXPLAIN: explain, Job.RESCORE: rescore, Job.TRAIN: train}
+HANDLERS = {
+    Job.ANALYSE: analyse,
+    Job.EXPLAIN: explain,
+    Job.RESCORE: rescore,
+    Job.TRAIN: train,
+    Job.CONSIDER_RETRAINING: consider_retraining,
+}
 
 
 def run_worker(site: Site, stop: threading.Event) -> None:

@@ -107,9 +107,31 @@ def train(admin, work):
 
 
 @pytest.fixture
-def analysed(admin, add, chest, train):
-    """An unread study with findings, from a model that was trained on another."""
-    mark_nodules(admin, add(chest(1).files), chest(1).nodules)
+def promote(admin, work):
+    def whatever_its_verdict(model_id):
+        admin.post(f"/models/{model_id}/promotion", json={"override": "A test."}).raise_for_status()
+        work()
+        return model_id
+
+    return whatever_its_verdict
+
+
+@pytest.fixture
+def signed(admin, add, chest):
+    """Add a study, mark and sign it, and return its series' id."""
+
+    def series_id(seed, **attributes):
+        study = add(chest(seed, **attributes).files)
+        mark_nodules(admin, study, chest(seed).nodules)
+        return study["series"][0]["id"]
+
+    return series_id
+
+
+@pytest.fixture
+def analysed(admin, add, chest, signed, work):
+    """An unread study with findings, at a site where another has been signed."""
+    signed(1)
     study = add(chest(2).files)
-    assert train()["status"] == "succeeded"
+    work()
     return admin.get(f"/studies/{study['id']}").json()

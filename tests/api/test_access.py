@@ -8,7 +8,7 @@ from lungmark.accounts import credentials, passwords
 from lungmark.accounts.tables import Purpose
 
 PASSWORD = "a long enough password"
-FOR_ADMINS = re.compile(r"/training-runs|/users|/activation|^put ")
+FOR_ADMINS = re.compile(r"/training-|/users|/marks|/rollback|/file|^post .*/models|^put ")
 
 
 def api_routes(app):

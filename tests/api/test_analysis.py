@@ -1,4 +1,5 @@
 import dataclasses
+import hashlib
 import math
 
 import numpy as np
@@ -13,7 +14,7 @@ from lungmark.detect.profiles import Profile
 from lungmark.detect.starter import Starter
 from lungmark.imaging.phantom import make_phantom, write_dicom
 from lungmark.imaging.volume import Volume
-from tests.servers import mark_nodules
+from tests.servers import ANY_SCAN, mark_nodules
 
 
 def state(client, study):
@@ -87,7 +88,7 @@ def test_part_of_a_chest_in_thick_slices_says_so_wherever_its_findings_are(admin
 
 
 def test_a_later_starter_replaces_the_first_but_not_a_sites_own_model(
-    site, admin, add, chest, train, monkeypatch
+    site, admin, add, chest, train, promote, monkeypatch
 ):
     def ship(threshold):
         shipped = Starter.read(MODELS)
@@ -99,7 +100,7 @@ def test_a_later_starter_replaces_the_first_but_not_a_sites_own_model(
 
     assert ship(0.3) == ship(0.3) == {1: False, 2: True}
     mark_nodules(admin, add(chest(1, real=True).files), chest(1).nodules)
-    train()
+    promote(train(**ANY_SCAN)["model_id"])
     assert ship(0.4) == {1: False, 2: False, 3: True, 4: False}
 
 
@@ -124,7 +125,10 @@ def test_the_chest_is_read_first_even_if_another_series_is_thinner(admin, add, c
     assert {each["shape"][0]: each["is_primary"] for each in series} == {40: True, 60: False}
 
 
-def test_a_model_of_synthetic_chests_does_not_judge_real_ones(admin, add, chest, analysed, work):
+def test_a_model_of_synthetic_chests_does_not_judge_real_ones(
+    admin, add, chest, analysed, train, promote, work
+):
+    promote(train()["model_id"])
     study = add(chest(3, real=True).files)
     work()
     judge = admin.get(f"/studies/{study['id']}/findings").json()["model_id"]
@@ -158,18 +162,31 @@ def test_a_series_that_keeps_killing_the_worker_fails_alone(site, admin, add, ch
 
 
 @pytest.mark.parametrize("profile", ["context", "paper"])
-def test_a_new_model_trains_and_scores_without_loading_a_volume(admin, analysed, train, profile, monkeypatch):
+def test_a_new_model_trains_and_scores_without_loading_a_volume(
+    admin, analysed, train, promote, profile, monkeypatch
+):
     monkeypatch.delattr(tiling.studies, "load_volume")
     run = train(seed=1, profile=profile)
+    promote(run["model_id"])
     assert admin.get(f"/studies/{analysed['id']}/findings").json()["model_id"] == run["model_id"]
 
 
-def test_an_earlier_model_can_be_made_active_again(admin, analysed, train, work):
-    first = admin.get(f"/studies/{analysed['id']}/findings").json()
-    train(seed=1)
-    admin.post(f"/models/{first['model_id']}/activation").raise_for_status()
+def test_the_studies_to_mark_next_are_those_on_which_the_networks_disagree_most(
+    site, admin, add, chest, work
+):
+    series_ids = [add(chest(seed).files)["series"][0]["id"] for seed in (1, 2, 3)]
     work()
-    assert [model["id"] for model in admin.get("/models").json()["items"] if model["active"]] == [
-        first["model_id"]
+    waiting = add(chest(4).files)["series"][0]["id"]
+    shipped = Starter.read(MODELS)
+    head = Detector.from_bytes(Profile.CONTEXT, shipped.head)
+
+    def spread(series_id):
+        features = tiling.blocks_of(site, series_id, hashlib.sha256(shipped.networks).hexdigest()).features
+        scores = [dataclasses.replace(head, networks=[each]).score(features) for each in head.networks]
+        return np.ptp(scores, axis=0).sum()
+
+    listed = admin.get("/studies?sort=disagreement&read_state=unread").json()["items"]
+    assert [each["series"][0]["id"] for each in listed] == [
+        *sorted(series_ids, key=spread, reverse=True),
+        waiting,
     ]
-    assert admin.get(f"/studies/{analysed['id']}/findings").json() == first

@@ -9,25 +9,17 @@ from lungmark.detect.learners import Learner
 from lungmark.detect.profiles import Profile
 from lungmark.reading.service import Read, opinion_of
 from lungmark.studies.service import Series
-from lungmark.training import jobs as training_jobs
-from tests.servers import mark_nodules
+from lungmark.training import making
+from tests.servers import ANY_SCAN, mark_nodules
 
 
 @pytest.fixture
-def signed(admin, add, chest):
-    """Add a study, mark and sign it, and return its series' id."""
+def model(admin, train, work):
+    def trained(**request):
+        work()
+        return admin.get(f"/models/{train(**request)['model_id']}").raise_for_status().json()
 
-    def series_id(seed, **attributes):
-        study = add(chest(seed, **attributes).files)
-        mark_nodules(admin, study, chest(seed).nodules)
-        return study["series"][0]["id"]
-
-    return series_id
-
-
-@pytest.fixture
-def model(admin, train):
-    return lambda **request: admin.get(f"/models/{train(**request)['model_id']}").raise_for_status().json()
+    return trained
 
 
 def refusal(admin, **request):
@@ -69,11 +61,12 @@ def test_marks_alone_train_hd_pan_until_a_read_is_signed(admin, add, chest, trai
 
 @pytest.mark.parametrize("learner", Learner)
 def test_every_learner_gives_a_model_that_ranks_an_unseen_nodule_first(
-    admin, signed, add, chest, train, learner
+    admin, signed, add, chest, train, promote, learner
 ):
     signed(1)
     study = add(chest(2).files)
     run = train(learner=learner)
+    promote(run["model_id"])
     analysis = admin.get(f"/studies/{study['id']}/findings?min_score=0").json()
     assert (run["learner"], analysis["model_id"]) == (learner, run["model_id"])
     best = [analysis["items"][0][axis] for axis in ("x_mm", "y_mm", "z_mm")]
@@ -84,12 +77,15 @@ def test_a_model_has_its_history_and_figures_on_a_held_out_patient(signed, add, 
     first, second, third = signed(1), signed(2), signed(3)
     unread = add(chest(4).files)["series"][0]["id"]
     trained = model()
-    assert trained["active"]
+    assert not trained["active"]
     assert trained["training"]["series_ids"] == [first, third, unread]
     assert trained["training"]["held_out_series_ids"] == [second]
     assert trained["training"]["unlabelled_blocks"] > 0
     assert [len(each["updates"]) for each in trained["training"]["history"]][:1] == [3]
-    assert (trained["evaluation"]["patients"], trained["evaluation"]["nodules"]) == (1, 3)
+    assert len(trained["training"]["rounds"]) == len(trained["training"]["history"]) + 1
+    comparison = trained["comparison"]
+    assert (comparison["candidate"]["patients"], comparison["candidate"]["nodules"]) == (1, 3)
+    assert (comparison["active_id"], comparison["verdict"]) == (1, "too_little_evidence")
 
 
 def test_a_held_out_patient_stays_out_with_all_their_exams(admin, signed, add, chest, model):
@@ -106,14 +102,46 @@ def test_synthetic_patients_take_no_turns_from_real_ones(signed, model):
     signed(1)
     model()
     first = signed(2, real=True)
-    assert model()["training"]["series_ids"] == [first]
+    assert model(**ANY_SCAN)["training"]["series_ids"] == [first]
 
 
 def test_the_same_pixels_under_another_name_count_once(signed, model):
     first = signed(1)
     signed(1, PatientID="COPY", StudyInstanceUID="2.25.1")
     trained = model()
-    assert (trained["training"]["series_ids"], trained["evaluation"]) == ([first], None)
+    assert (trained["training"]["series_ids"], trained["training"]["held_out_series_ids"]) == ([first], [])
+
+
+def test_a_copy_of_a_held_out_scan_is_held_out_too(admin, signed, add, chest, model):
+    first = signed(1)
+    mark_nodules(admin, add(chest(2).files), chest(2).nodules, sign=False)
+    model()
+    copy = signed(2, PatientID="COPY", StudyInstanceUID="2.25.1")
+    training = model()["training"]
+    assert (training["series_ids"], training["held_out_series_ids"]) == ([first], [copy])
+
+
+def test_studies_are_chosen_by_date_scanner_and_reader(admin, radiologist, signed, add, chest, model):
+    old, held_out = signed(1, StudyDate="20200131"), signed(2, StudyDate="20200131")
+    study = add(chest(3, StudyDate="20200201", ManufacturerModelName="New").files)
+    mark_nodules(radiologist, study, chest(3).nodules[:2])
+    (reader_id,) = [each["id"] for each in admin.get("/users").json()["items"] if each["name"] == "reader"]
+    new, scanners = (
+        study["series"][0]["id"],
+        [each["name"] for each in admin.get("/scanners").json()["items"]],
+    )
+
+    def trained_on(**studies):
+        training = model(studies=studies, learner="single")["training"]
+        assert training["held_out_series_ids"] == [held_out]
+        assert training["studies"].items() >= studies.items()
+        return training["series_ids"], training["unlabelled_blocks"] > 0
+
+    assert trained_on(acquired_to="2020-01-31") == ([old], False)
+    assert trained_on(acquired_from="2020-02-01") == ([new], False)
+    assert trained_on(scanners=[name for name in scanners if name.endswith(" New")]) == ([new], False)
+    assert trained_on(reader_ids=[reader_id]) == ([old, new], True)
+    assert "dates and scanners" in refusal(admin, studies={"scanners": ["None such"]})
 
 
 def test_real_studies_leave_the_synthetic_ones_out(admin, signed, add, chest, model):
@@ -121,26 +149,30 @@ def test_real_studies_leave_the_synthetic_ones_out(admin, signed, add, chest, mo
     add(chest(2, real=True).files)
     assert "synthetic studies do not count" in refusal(admin)
     real = signed(2, real=True)
-    trained = model()
+    assert "slices over 3 mm" in refusal(admin)
+    trained = model(**ANY_SCAN)
     assert (trained["training"]["series_ids"], trained["synthetic"]) == ([real], False)
 
 
 def test_a_run_trains_on_what_was_there_when_it_was_requested(admin, signed, add, chest, work):
     signed(1)
     unread = add(chest(2).files)
+    work()
     admin.post("/training-runs", json={})
     work()
     admin.post("/training-runs", json={})
     mark_nodules(admin, unread, chest(2).nodules)
     add(chest(3).files)
     work()
-    later, earlier, _ = (each["training"] for each in admin.get("/models").json()["items"])
+    _, later, earlier = (each["training"] for each in admin.get("/models").json()["items"])
     assert later == earlier | {"run_id": 2}
 
 
 @pytest.mark.parametrize("profile", ["context", "paper"])
-def test_verdicts_feed_the_next_run(admin, analysed, model, chest, profile):
-    before = model(profile=profile)["training"]
+def test_verdicts_feed_the_next_run(admin, analysed, model, promote, profile):
+    first = model(profile=profile)
+    before = first["training"]
+    promote(first["id"])
     opened = admin.post(f"/series/{analysed['series'][0]['id']}/read").json()
     findings, path = opened["analysis"]["items"], f"/reads/{opened['read']['id']}"
 
@@ -153,8 +185,8 @@ def test_verdicts_feed_the_next_run(admin, analysed, model, chest, profile):
     assert model(profile=profile)["training"]["positive_blocks"] > before["positive_blocks"]
 
 
-def test_the_blocks_of_an_accepted_finding_are_never_negative(site, admin, analysed, model):
-    model(profile="paper")
+def test_the_blocks_of_an_accepted_finding_are_never_negative(site, admin, analysed, model, promote):
+    promote(model(profile="paper")["id"])
     opened = admin.post(f"/series/{analysed['series'][0]['id']}/read").json()
     finding, read = min(opened["analysis"]["items"][:20], key=lambda f: f["diameter_mm"]), opened["read"]
     admin.patch(f"/reads/{read['id']}", json={"verdicts": {finding["id"]: "accept"}})
@@ -181,14 +213,14 @@ def test_slices_that_came_after_signing_are_unlabelled(admin, add, chest, model)
 
 def test_cancelling_stops_a_run_in_the_middle_and_stores_nothing(admin, signed, train, monkeypatch):
     signed(1)
-    fit, seen = training_jobs.fit_detector, []
+    fit, seen = making.fit_detector, []
 
     def cancelled_meanwhile(*arguments):
         seen.append(admin.get("/training-runs/1").json()["status"])
         admin.post("/training-runs/1/cancellation").raise_for_status()
         seen.append(fit(*arguments))
 
-    monkeypatch.setattr(training_jobs, "fit_detector", cancelled_meanwhile)
+    monkeypatch.setattr(making, "fit_detector", cancelled_meanwhile)
     assert (train()["status"], seen) == ("cancelled", ["running"])
     assert admin.get("/models/2").status_code == 404
     assert admin.post("/training-runs/1/cancellation").status_code == 409

@@ -34,7 +34,7 @@ def test_upload_mark_sign_retrain_and_review_on_real_ct(page, client, tmp_path):
     viewer.sign()
 
     run = finished_run(client, client.post("/training-runs", json={}).json()["id"])
-    assert run["status"] == "succeeded"
+    client.post(f"/models/{run['model_id']}/promotion", json={"override": "A test."}).raise_for_status()
     settled_studies(client)
 
     page.get_by_role("link", name="Back to the worklist").click()
@@ -56,7 +56,7 @@ def test_upload_mark_sign_retrain_and_review_on_real_ct(page, client, tmp_path):
     expect(page.locator("#findings li").nth(1)).to_contain_text("Rejected")
 
 
-def test_a_newcomer_loads_the_demo_and_trains_with_two_clicks(page):
+def test_a_newcomer_loads_the_demo_trains_promotes_and_rolls_back(page, tmp_path):
     page.get_by_role("link", name="Models").click()
     page.get_by_role("button", name="Train a model").click()
     expect(page.get_by_role("alert")).to_contain_text("too few marks")
@@ -67,5 +67,21 @@ def test_a_newcomer_loads_the_demo_and_trains_with_two_clicks(page):
     page.get_by_role("link", name="Models").click()
     page.get_by_role("button", name="Train a model").click()
     expect(page.locator("#models")).to_contain_text("On 1 held-out synthetic patient", timeout=180_000)
-    page.get_by_role("link", name="Worklist").click()
-    expect(page.locator("#studies").get_by_text("Analysed", exact=True)).to_have_count(6)
+    expect(page.locator("#model-2")).to_contain_text("Too little evidence")
+    expect(page.locator("#model-2").get_by_role("img", name="FROC")).to_be_visible()
+
+    page.get_by_role("button", name="Promote anyway").click()
+    page.get_by_label("Your reason").fill("<b>Trying</b> it")
+    page.keyboard.press("Enter")
+    expect(page.locator("#model-2 .tag", has_text="Active")).to_be_visible()
+    expect(page.locator("#promotions")).to_contain_text("Overridden: <b>Trying</b> it")
+    with page.expect_download() as exported:
+        page.locator("#model-2").get_by_role("link", name="Export").click()
+    page.get_by_role("button", name="Roll back to model 1").click()
+    expect(page.locator("#model-1 .tag", has_text="Active")).to_be_visible()
+    (damaged := tmp_path / "model").write_bytes(exported.value.path().read_bytes()[:-1] + b"?")
+    page.locator("#model-file").set_input_files(damaged)
+    expect(page.get_by_role("alert")).to_contain_text("damaged")
+
+    page.get_by_role("link", name="Mark these next").click()
+    expect(page.locator("#studies").get_by_text("Analysed", exact=True)).to_have_count(3)

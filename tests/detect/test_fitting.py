@@ -3,7 +3,7 @@ import pytest
 
 from lungmark.detect import examples as sampling
 from lungmark.detect.detector import Detector
-from lungmark.detect.evaluation import evaluate
+from lungmark.detect.evaluation import Tally, evaluate
 from lungmark.detect.examples import Case, TooFewExamples, draw_examples
 from lungmark.detect.fitting import fit_detector
 from lungmark.detect.labels import Label, Opinion
@@ -41,7 +41,7 @@ def fit():
 
 
 def test_a_detector_finds_plain_nodules_in_an_unseen_patient(fit):
-    figures = evaluate(fit.detector, [case(9)])
+    figures = evaluate([Tally.of(fit.detector, case(9))])
     assert (figures.nodules, figures.nodules_found, figures.false_findings_per_scan) == (8, 8, 0)
     assert fit.threshold_patients == 2
     assert fit.history
@@ -49,7 +49,7 @@ def test_a_detector_finds_plain_nodules_in_an_unseen_patient(fit):
 
 def test_figures_count_misses_and_false_findings(fit):
     # Two of the eight dense blocks are left unmarked, and one ordinary block is marked.
-    figures = evaluate(fit.detector, [case(9, marked=[*NODULES[:6], 5])])
+    figures = evaluate([Tally.of(fit.detector, case(9, marked=[*NODULES[:6], 5]))])
     assert (figures.nodules, figures.nodules_found, figures.false_findings_per_scan) == (7, 6, 2)
     assert (figures.false_negative_rate, figures.false_positive_rate) == (1 / 7, 2 / 8)
 
@@ -77,7 +77,7 @@ def test_the_threshold_allows_one_false_finding_a_scan_however_many_were_rejecte
 
     examples = draw_examples([scan(patient, patient < 12) for patient in range(12 + drafts)], 0)
     detector = fit_detector(examples, Profile.CONTEXT, 0, learner=Learner.SINGLE).detector
-    figures = evaluate(detector, [scan(patient, True) for patient in range(100, 200)])
+    figures = evaluate([Tally.of(detector, scan(patient, True)) for patient in range(100, 200)])
     assert 0.6 < figures.false_findings_per_scan < 1.6
 
 

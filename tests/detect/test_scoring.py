@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from lungmark.detect import tables
 from lungmark.detect.scoresheet import ALL, scoresheet
-from lungmark.detect.tables import BadTable, Nodule
+from lungmark.detect.spreadsheets import BadTable
+from lungmark.detect.tables import Nodule
 from tests.real_data import DATA, needs_real_data
 
 HEADING = "seriesuid,coordX,coordY,coordZ,diameter_mm"
@@ -66,7 +67,7 @@ def test_a_table_reads_alike_with_a_bom_other_case_other_order_and_blank_rows(tm
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("seriesuid;coordX", "comma-separated"),
+        ("seriesuid;coordX", "no column coordY"),
         (f"{HEADING}\n1.2,1,5,2,3,4", "line 2: more values"),
         (f"{HEADING}\n\n1.2,1,nan,3,4", 'line 3: "nan" is not a number'),
     ],

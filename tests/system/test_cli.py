@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -56,3 +57,19 @@ def test_a_port_in_use_is_named(lungmark):
     result = lungmark.run("serve", "--port", lungmark.url.rsplit(":")[-1])
     assert result.returncode == 1
     assert "Try another --port" in result.stderr
+
+
+def test_a_signed_table_also_signs_the_studies_that_it_does_not_name(lungmark, chest, tmp_path):
+    uid = json.loads(lungmark.run("inspect", chest(1).folder, "--json").stdout)["series"][0]["series_uid"]
+    rows = [f"{uid},{x},{y},{z},{size}\n" for (x, y, z), size in chest(1).nodules]
+    (tmp_path / "in.csv").write_text(
+        "".join(["seriesuid,coordX,coordY,coordZ,diameter_mm\n", *rows, "1.2.3,0,0,0,5"])
+    )
+    result = lungmark.run("import", chest(1).folder, chest(2).folder, "--marks", "in.csv", "--signed")
+    assert (result.returncode, "line 5" in result.stderr) == (0, True)
+    lungmark.run("export-marks", "--csv", "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        exported = [
+            (row["seriesuid"] == uid, bool(row["coordX"]), row["complete"]) for row in csv.DictReader(file)
+        ]
+    assert sorted(exported) == [(False, False, "1"), *[(True, True, "1")] * 3]

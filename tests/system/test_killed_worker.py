@@ -37,7 +37,6 @@ def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
         kill_while(worker, lambda: client.get(f"/training-runs/{run['id']}").json()["status"] == "running")
         worker = lungmark.start("worker")
         model_id = finished_run(client, run["id"])["model_id"]
-        settled_studies(client)
 
         study = upload(client, second).json()["items"][0]
         kill_while(worker, lambda: client.get(f"/studies/{study['id']}").json()["status"] == "analysing")

@@ -10,7 +10,7 @@ from lungmark.accounts import credentials
 from lungmark.accounts.tables import Purpose
 from lungmark.core.access import Caller
 from lungmark.core.api import CurrentSite
-from lungmark.core.problems import Forbidden, NotSignedIn
+from lungmark.problems import Forbidden, NotSignedIn
 
 SESSION_COOKIE = "lungmark_session"
 

@@ -10,8 +10,8 @@ from lungmark.accounts import credentials, service
 from lungmark.accounts.tables import Credential, Purpose, User
 from lungmark.core.access import Role
 from lungmark.core.database import find, lock, now
-from lungmark.core.problems import Invalid, NotFound, TooManyAttempts
 from lungmark.core.site import Site
+from lungmark.problems import Invalid, NotFound, TooManyAttempts
 
 MIN_PASSWORD_LENGTH = 12
 MAX_ATTEMPTS = 10

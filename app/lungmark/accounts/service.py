@@ -10,11 +10,11 @@ from lungmark.accounts import credentials
 from lungmark.accounts.tables import Credential, Purpose, User
 from lungmark.core.access import Caller, Role
 from lungmark.core.database import find, page_of
-from lungmark.core.problems import Conflict, Invalid, NotFound
+from lungmark.problems import Conflict, Invalid, NotFound
 
 __all__ = ["User"]
 
-_MAX_NAME_LENGTH = 64
+MAX_NAME_LENGTH = 64
 
 
 def user_named(db: Session, name: str) -> User | None:
@@ -27,8 +27,8 @@ def name_of(db: Session, user_id: int) -> str:
 
 def create_user(db: Session, name: str, role: Role, *, disabled: bool = False) -> User:
     name = name.strip()
-    if not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()):
-        raise Invalid(f"A user name has 1 to {_MAX_NAME_LENGTH} printable characters.")
+    if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise Invalid(f"A user name has 1 to {MAX_NAME_LENGTH} printable characters.")
     if user_named(db, name):
         raise Conflict(f'There is already a user named "{name}".')
     user = User(name=name, folded_name=_folded(name), role=role, disabled=disabled)

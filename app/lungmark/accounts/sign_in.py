@@ -12,7 +12,7 @@ from lungmark.accounts import passwords
 from lungmark.accounts.guard import SESSION_COOKIE
 from lungmark.core.api import CurrentSite, Db
 from lungmark.core.pages import render
-from lungmark.core.problems import Forbidden, Invalid, TooManyAttempts
+from lungmark.problems import Forbidden, Invalid, TooManyAttempts
 
 Field = Annotated[str, Form(max_length=1000)]
 

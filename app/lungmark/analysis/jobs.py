@@ -16,7 +16,6 @@ from lungmark.analysis.tiling import blocks_of, describer_of
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find, lock
 from lungmark.core.jobs import MAX_ATTEMPTS
-from lungmark.core.problems import Conflict
 from lungmark.core.site import Site
 from lungmark.detect.detector import Detector
 from lungmark.detect.finder import Finder
@@ -26,6 +25,7 @@ from lungmark.detect.scope import NO_LUNGS
 from lungmark.imaging.nodules.measuring import measure
 from lungmark.imaging.nodules.tracing import trace
 from lungmark.imaging.volume import Pixels
+from lungmark.problems import Conflict
 from lungmark.studies import service as studies
 from lungmark.studies.service import Series, Status
 
@@ -54,7 +54,7 @@ def analyse(site: Site, series_id: int) -> None:
 
 def rescore(site: Site, model_id: int) -> None:
     with site.transaction() as db:
-        waiting = studies.awaiting_rescoring(db)
+        waiting = studies.stale_series(db)
     log.info("Scoring %d series with model %d", len(waiting), model_id)
     for series_id in waiting:
         with _failing_visibly(site, series_id):
@@ -66,7 +66,7 @@ def finder_of(site: Site, model_id: int, *, for_real_scans: bool = False) -> Fin
         model = find(db, Model, model_id)
     if for_real_scans and model.synthetic:
         raise Conflict(f"Model {model.id} knows only synthetic studies. Leave out --model for the starter.")
-    return Finder(describer_of(site.blobs, model.networks_sha256), _detector(site.blobs, model))
+    return Finder(describer_of(site.blobs, model.networks_sha256), detector_of(site.blobs, model))
 
 
 @contextmanager
@@ -84,23 +84,32 @@ def _score(site: Site, series_id: int) -> None:
     while True:
         with site.transaction() as db:
             series = find(db, Series, series_id)
+            if not _wants_scoring(series):
+                return
             model, pixels = service.model_for(db, series), studies.StoredVolume(site.blobs, series)
         blocks = blocks_of(site, series_id, model.networks_sha256)
-        analysis = None if blocks is None else _detect(site.blobs, series, blocks, model)
-        if analysis:
+        analysis, disagreement, detector = None, None, detector_of(site.blobs, model)
+        if blocks is not None:
+            analysis = _detect(site.blobs, series, blocks, model, detector)
+            disagreement = detector.disagreement(blocks.features)
             _outline(analysis.findings, model.threshold, pixels)
         with site.transaction() as db:
             series = lock(db, Series, series_id)
-            if series.status not in _PENDING:
+            if not _wants_scoring(series):
                 return
             # If another model has become active meanwhile, go round again with that one.
             if service.model_for(db, series).id == model.id:
+                series.disagreement = disagreement
                 _record(db, series, analysis)
                 return
 
 
-def _detect(blobs: Blobs, series: Series, blocks: LungBlocks, model: Model) -> Analysis:
-    detection = _detector(blobs, model).detect(blocks)
+def _wants_scoring(series: Series) -> bool:
+    return series.status in _PENDING or series.stale
+
+
+def _detect(blobs: Blobs, series: Series, blocks: LungBlocks, model: Model, detector: Detector) -> Analysis:
+    detection = detector.detect(blocks)
     scores = block_scores(blocks, detection.scores)
     heat_map = HeatMap(items=[(*index, round(score, 4)) for index, score in scores.items()])
     blobs.put(service.heat_map_key(series, model.id), heat_map.model_dump_json().encode())
@@ -124,7 +133,7 @@ def _outline(findings: list[Finding], threshold: float, pixels: Pixels) -> None:
             finding.measurements = asdict(measure(pixels, outline))
 
 
-def _detector(blobs: Blobs, model: Model) -> Detector:
+def detector_of(blobs: Blobs, model: Model) -> Detector:
     return Detector.from_bytes(model.profile, service.model_file(blobs, model.weights_sha256))
 
 

@@ -1,12 +1,7 @@
-from datetime import datetime
-from typing import Any
-
 from pydantic import Field
 
 from lungmark.analysis.outlines import OutlineRuns
 from lungmark.core.api import Output
-from lungmark.detect.learners import Learner
-from lungmark.detect.profiles import Profile
 from lungmark.imaging.nodules.measuring import Measurements
 
 
@@ -14,6 +9,7 @@ class FindingOut(Output):
     """A point in patient millimetres (LPS), a size and a score."""
 
     id: int
+    model_id: int
     x_mm: float
     y_mm: float
     z_mm: float
@@ -47,18 +43,6 @@ class SaliencyOut(Output):
     falls: list[list[float]] = Field(description="How far the log-odds fall when each cell is made lung.")
 
 
-class ModelOut(Output):
-    id: int
-    created_at: datetime
-    active: bool
-    starter: bool = Field(description="Shipped with Lungmark, and not trained at this site.")
-    profile: Profile
-    learner: Learner
-    threshold: float
-    synthetic: bool = Field(description="Trained on synthetic studies, and so never used on real ones.")
-    training: dict[str, Any] = Field(description="Its data, seed and round-by-round history.")
-    evaluation: dict[str, Any] | None = Field(description="Figures on held-out patients, if any were signed.")
-
-
 class Workers(Output):
     alive: bool = Field(description="If false, queued work waits until a worker is started.")
+    rescoring: int = Field(description="Series that still show the findings of the model before.")

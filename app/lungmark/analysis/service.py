@@ -12,9 +12,9 @@ from lungmark.analysis.tables import Analysis, Finding, Model
 from lungmark.core import jobs
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find, lock, page_of
-from lungmark.core.problems import Conflict
 from lungmark.detect.profiles import Profile
 from lungmark.detect.scope import MIN_LUNG_ML
+from lungmark.problems import Conflict
 from lungmark.studies import service as studies
 
 __all__ = ["Analysis", "AnalysisOut", "Finding", "HeatMap", "Model", "OutlineRuns", "SaliencyOut"]
@@ -39,7 +39,7 @@ def heat_map_key(series: studies.Series, model_id: int) -> str:
 
 
 def list_models(db: Session, limit: int, offset: int) -> tuple[Sequence[Model], int]:
-    return page_of(db, sa.select(Model).order_by(Model.id.desc()), limit, offset)
+    return page_of(db, sa.select(Model).order_by(Model.active.desc(), Model.id.desc()), limit, offset)
 
 
 def active_model(db: Session) -> Model | None:
@@ -55,27 +55,38 @@ def networks_for(db: Session, profile: Profile) -> str | None:
     return newest_starter(db).networks_sha256 if profile is Profile.CONTEXT else None
 
 
-def model_for(db: Session, series: studies.Series) -> Model:
+def lock_active(db: Session) -> Model:
+    """Changes of model take turns from here to the end of the transaction."""
+    db.execute(sa.update(Model).where(Model.active).values(active=True))
+    db.expire_all()
+    return _newest(db, Model.active.is_(True))
+
+
+def model_in_use(db: Session, *, synthetic: bool) -> Model:
     """The active one; but a model of synthetic chests never judges a real one, which gets the starter."""
     active = _newest(db, Model.active.is_(True))
-    return newest_starter(db) if active.synthetic and not series.study.synthetic else active
+    return newest_starter(db) if active.synthetic and not synthetic else active
+
+
+def model_for(db: Session, series: studies.Series) -> Model:
+    return model_in_use(db, synthetic=series.study.synthetic)
 
 
 def _newest(db: Session, condition: sa.ColumnElement[bool]) -> Model:
     return db.scalars(sa.select(Model).where(condition).order_by(Model.id.desc()).limit(1)).one()
 
 
-def activate(db: Session, model_id: int) -> Model:
-    """Use this model from now on, and score again the studies that still wait to be read."""
-    model = lock(db, Model, model_id)
+def require_usable(db: Session, model: Model) -> None:
     if model.synthetic and studies.has_real_studies(db):
         raise Conflict(f"Model {model.id} knows only synthetic studies, and this site has real ones.")
-    if not model.active:
-        db.execute(sa.update(Model).where(Model.active).values(active=False))
-        model.active = True
-        if studies.queue_for_rescoring(db, MIN_LUNG_ML):
-            jobs.enqueue(db, jobs.Job.RESCORE, model.id)
-    return model
+
+
+def activate(db: Session, model_id: int) -> None:
+    """Use this model from now on, and score again the studies that no one has opened."""
+    db.execute(sa.update(Model).where(Model.active).values(active=False))
+    lock(db, Model, model_id).active = True
+    if studies.mark_stale(db):
+        jobs.enqueue(db, jobs.Job.RESCORE, model_id)
 
 
 def current_analysis(db: Session, series: studies.Series) -> Analysis | None:

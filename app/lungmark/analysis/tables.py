@@ -33,7 +33,6 @@ class Model(Record):
     synthetic: Mapped[bool]
     active: Mapped[bool] = mapped_column(default=False)
     training: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
-    evaluation: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
 
     @property
     def starter(self) -> bool:
@@ -52,7 +51,9 @@ class Analysis(Record):
     flags: Mapped[int]
 
     model: Mapped[Model] = relationship()
-    findings: Mapped[list["Finding"]] = relationship(order_by="Finding.score.desc(), Finding.id")
+    findings: Mapped[list["Finding"]] = relationship(
+        order_by="Finding.score.desc(), Finding.id", back_populates="analysis"
+    )
 
     @property
     def flagged(self) -> list["Finding"]:
@@ -75,6 +76,12 @@ class Finding(Record):
     outline: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
     measurements: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
     saliency: Mapped[dict[str, Any] | None] = mapped_column(sa.JSON(none_as_null=True))
+
+    analysis: Mapped[Analysis] = relationship(back_populates="findings")
+
+    @property
+    def model_id(self) -> int:
+        return self.analysis.model_id
 
     @property
     def sphere(self) -> Sphere:

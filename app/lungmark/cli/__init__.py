@@ -6,8 +6,8 @@ import sys
 import typer
 
 from lungmark.cli import accounts, detection, evaluation, measuring, pretraining, research, serving, studies
-from lungmark.cli.terminal import errors
-from lungmark.core.problems import Problem
+from lungmark.cli.terminal import errors, printable
+from lungmark.problems import Problem
 
 app = typer.Typer(
     help="Computer-aided detection of lung nodules. Data lives in LUNGMARK_DATA_DIR.",
@@ -20,6 +20,7 @@ app.command()(serving.worker)
 app.command("import")(studies.import_)
 app.command()(studies.inspect)
 app.command()(studies.demo)
+app.command()(studies.export_marks)
 app.command()(detection.detect)
 app.command()(measuring.measure)
 app.command()(evaluation.evaluate)
@@ -37,7 +38,7 @@ def main() -> None:
     try:
         app()
     except (Problem, OSError) as problem:
-        errors.print(str(problem), style="red")
+        errors.print("\n".join(map(printable, str(problem).split("\n"))), style="red")
         sys.exit(1)
     finally:
         gc.freeze()

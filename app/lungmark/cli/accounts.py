@@ -6,7 +6,7 @@ import typer
 
 from lungmark.cli.terminal import open_site, output, printable
 from lungmark.core.access import Role
-from lungmark.core.problems import NotFound
+from lungmark.problems import NotFound
 
 _ALL = 1_000_000
 

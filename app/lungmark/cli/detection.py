@@ -9,7 +9,7 @@ import typer
 from lungmark.cli.studies import Paths, report_skipped
 from lungmark.cli.terminal import open_site, output, printable, progress_bar
 from lungmark.core.assets import MODELS
-from lungmark.core.problems import Invalid, PastLimit
+from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
     from lungmark.detect.finder import Finder
@@ -34,13 +34,10 @@ def detect(
     with table.open("w", newline="", encoding="utf-8", buffering=1) as file, progress_bar() as progress:
         writer = csv.writer(file)
         writer.writerow((*POINT_COLUMNS, *_FURTHER_COLUMNS))
-        try:
-            for files in dicom.each_series(paths, skipped, "Finding nodules", progress):
-                rows = _analyse(finder, files, skipped)
-                analysed |= rows is not None
-                writer.writerows(rows or [])
-        except dicom.TooLarge as error:
-            raise PastLimit(str(error)) from error
+        for files in dicom.each_series(paths, skipped, "Finding nodules", progress):
+            rows = _analyse(finder, files, skipped)
+            analysed |= rows is not None
+            writer.writerows(rows or [])
     report_skipped(skipped, usable=analysed)
     if not analysed:
         # A table without rows would read as "no nodules".
@@ -70,7 +67,7 @@ def _analyse(
     """A series' rows, or None if it could not be analysed. Either way it gets a line of its own."""
     from lungmark.detect.finder import NoLungs
     from lungmark.detect.findings import LISTED
-    from lungmark.detect.tables import as_text
+    from lungmark.detect.spreadsheets import as_text
     from lungmark.imaging import dicom
 
     volumes, refused = dicom.load(files)

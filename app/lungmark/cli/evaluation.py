@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lungmark.cli.terminal import errors, output, printable
-from lungmark.core.problems import Invalid
+from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
     from lungmark.detect.scoresheet import Scoresheet
@@ -35,11 +35,8 @@ def evaluate(
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise Invalid("The name given to --plot must end in .png, .svg or .pdf.")
-    try:
-        found, nodules = tables.read_findings(findings), tables.read_nodules(marks)
-        ignored = tables.read_nodules(ignore) if ignore else {}
-    except tables.BadTable as error:
-        raise Invalid(printable(str(error))) from error
+    found, nodules = tables.read_findings(findings), tables.read_nodules(marks)
+    ignored = tables.read_nodules(ignore) if ignore else {}
     uids = tables.read_uids(series) if series else list(found)
     if not any(uid in nodules for uid in uids):
         raise Invalid(f"{marks.name} has no nodule in these {len(uids)} series, so there is no sensitivity.")

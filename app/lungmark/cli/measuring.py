@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lungmark.cli.terminal import errors, output, printable, progress_bar
-from lungmark.core.problems import Invalid, PastLimit
+from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
     from lungmark.imaging.dicom import LoadedSeries
@@ -55,16 +55,13 @@ def _series_at(path: Path, point_mm: list[float], uid: str | None) -> "LoadedSer
 
     skipped, holding = list[dicom.Skipped](), list[dicom.LoadedSeries]()
     with progress_bar() as progress:
-        try:
-            for files in dicom.each_series([path], skipped, "Reading", progress):
-                volumes, refused = dicom.load(files) if uid in (None, files.series_uid) else ([], [])
-                holding += [each for each in volumes if each.volume.geometry.contains(point_mm)]
-                skipped += refused
-                if len(holding) > 1:
-                    names = " and ".join(each.series_uid for each in holding)
-                    raise Invalid(printable(f"Series {names} both hold that point. Choose with --series."))
-        except dicom.TooLarge as error:
-            raise PastLimit(str(error)) from error
+        for files in dicom.each_series([path], skipped, "Reading", progress):
+            volumes, refused = dicom.load(files) if uid in (None, files.series_uid) else ([], [])
+            holding += [each for each in volumes if each.volume.geometry.contains(point_mm)]
+            skipped += refused
+            if len(holding) > 1:
+                names = " and ".join(each.series_uid for each in holding)
+                raise Invalid(printable(f"Series {names} both hold that point. Choose with --series."))
     if not holding:
         report_skipped(skipped, usable=True)
         raise Invalid("No CT series holds that point. It is X,Y,Z in LPS millimetres, as `detect` writes it.")

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from lungmark.cli.studies import Paths, report_skipped
-from lungmark.cli.terminal import output, printable, progress_bar
-from lungmark.core.problems import Invalid, PastLimit
+from lungmark.cli.terminal import output, progress_bar
 
 _STEPS = 5400
 
@@ -44,19 +43,11 @@ def pretrain(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Train a starter model, on a GPU if there is one. The same command goes on after an interruption."""
-    from lungmark.detect.examples import TooFewExamples
     from lungmark.detect.pretraining import recipe
     from lungmark.detect.pretraining.sources import Sources
-    from lungmark.detect.tables import BadTable
-    from lungmark.imaging.dicom import TooLarge
 
     sources = Sources(scans, marks, ignore or [], complete, nodule_sets, split, resnet)
-    try:
-        with progress_bar() as progress:
-            skipped = recipe.pretrain(sources, out, steps, seed, progress)
-    except (BadTable, TooFewExamples) as error:
-        raise Invalid(printable(str(error))) from error
-    except TooLarge as error:
-        raise PastLimit(str(error)) from error
+    with progress_bar() as progress:
+        skipped = recipe.pretrain(sources, out, steps, seed, progress)
     report_skipped(skipped, usable=True)
     output.print(f"The model is in {out}. Try it with `lungmark detect --model {out}`.")

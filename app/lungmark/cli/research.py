@@ -1,7 +1,5 @@
 """The papers' experiments, and the learners on a researcher's own table."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +8,6 @@ import typer
 
 from lungmark.cli.terminal import open_site, output, printable, progress_bar
 from lungmark.core.assets import MODELS
-from lungmark.core.problems import Invalid
 from lungmark.detect.profiles import Profile
 
 
@@ -31,7 +28,7 @@ def reproduce(
 ) -> None:
     """Run a paper's experiment, and write its tables and figures beside the published numbers."""
     out = out or Path("reproduction", experiment)
-    with _refusing_bad_data(), progress_bar() as progress:
+    with progress_bar() as progress:
         if experiment is Experiment.UCI:
             from lungmark.experiments import uci
 
@@ -64,7 +61,7 @@ def compare_learners(
     from lungmark.experiments.comparison import compare
     from lungmark.experiments.table import read_table
 
-    with _refusing_bad_data(), progress_bar() as progress:
+    with progress_bar() as progress:
         read = read_table(table, label, positive=positive, group=group, ignore=ignore or [])
         figures = compare(read, folds, hide, seed, progress)
     grouping = f'grouped by "{read.group}"' if read.group else "by row, since no --group names a patient"
@@ -87,14 +84,3 @@ def export_blocks(
     with progress_bar() as progress:
         rows = export.export_blocks(site, table, profile, progress)
     output.print(f"Wrote {rows:,} blocks.")
-
-
-@contextmanager
-def _refusing_bad_data() -> Iterator[None]:
-    from lungmark.detect.tables import BadTable
-    from lungmark.experiments.report import BadData
-
-    try:
-        yield
-    except (BadData, BadTable) as error:
-        raise Invalid(printable(str(error))) from error

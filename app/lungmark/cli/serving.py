@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 from lungmark.cli.terminal import open_site, output
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 
 _RESTART_AFTER_S = 1
 

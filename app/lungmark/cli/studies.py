@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lungmark.cli.terminal import errors, open_site, output, printable, progress_bar
-from lungmark.core.problems import PastLimit
+from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
     from lungmark.imaging.dicom import LoadedSeries, Skipped
@@ -19,14 +19,43 @@ if TYPE_CHECKING:
 Paths = Annotated[list[Path], typer.Argument(exists=True, help="DICOM files, folders or zips.")]
 
 
-def import_(paths: Paths) -> None:
-    """Import CT. Exits with 1 if nothing is usable."""
+def import_(
+    paths: Paths,
+    marks: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Nodules, as LUNA16's CSV or LIDC's XML.")
+    ] = None,
+    signed: Annotated[
+        bool, typer.Option("--signed", help="The marks are all the nodules that these studies have.")
+    ] = False,
+) -> None:
+    """Import CT, and marks made elsewhere. Exits with 1 if nothing is usable."""
     from lungmark.imaging.dicom import sources_in
     from lungmark.studies.service import import_sources
 
+    if signed and not marks:
+        raise Invalid("--signed says that a file of marks is complete, so it needs --marks.")
+    site, marks_in = open_site(), None
+    if marks:
+        from lungmark.reading.labels import importing, mark_files
+
+        marks_in = mark_files.read(marks)
     with progress_bar() as progress:
-        result = import_sources(open_site(), sources_in(paths), progress)
+        result = import_sources(site, sources_in(paths), progress)
     _report(result)
+    if marks_in:
+        study_ids = [study.id for study in result.items]
+        with progress_bar() as progress:
+            outcome = importing.import_marks(site, marks_in, study_ids, signed=signed, progress=progress)
+        report_skipped(outcome.skipped, usable=True)
+        output.print(outcome.or_refusal().summary)
+
+
+def export_marks(table: Annotated[Path, typer.Option("--csv", dir_okay=False)]) -> None:
+    """Write every reader's marks, in the form that `import --marks` takes."""
+    from lungmark.reading.labels.exporting import marks_as_csv
+
+    with open_site().transaction() as db:
+        table.write_bytes(marks_as_csv(db))
 
 
 def demo() -> None:
@@ -46,10 +75,7 @@ def inspect(
 
     described, lines = [], []
     with TemporaryDirectory() as scratch, progress_bar() as progress:
-        try:
-            found, skipped = dicom.scan(dicom.sources_in(paths), Path(scratch), progress)
-        except dicom.TooLarge as error:
-            raise PastLimit(str(error)) from error
+        found, skipped = dicom.scan(dicom.sources_in(paths), Path(scratch), progress)
         for files in found:
             volumes, refused = dicom.load(files, progress)
             described += [_as_json(each) for each in volumes]

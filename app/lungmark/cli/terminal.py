@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from lungmark.core.problems import Invalid
+from lungmark.problems import Invalid
 from lungmark.progress import Progress
 
 if TYPE_CHECKING:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from lungmark.core.access import Caller, Role
-from lungmark.core.problems import Forbidden
 from lungmark.core.site import Site
+from lungmark.problems import Forbidden
 
 MAX_ID = 2**31 - 1
 
@@ -38,6 +38,12 @@ class Page(Output, Generic[Item]):
 
 def paged(schema: type[Item], rows: Iterable[object], total: int) -> Page[Item]:
     return Page(items=[schema.model_validate(row) for row in rows], total=total)
+
+
+def attachment(content: bytes, name: str, media_type: str = "application/octet-stream") -> Response:
+    return Response(
+        content, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )
 
 
 async def _site(request: Request) -> Site:

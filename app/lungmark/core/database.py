@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from lungmark.core.problems import NotFound
+from lungmark.problems import NotFound
 
 # Ids name jobs, links and a model's data, so SQLite must never give a deleted row's id to another.
 LASTING_IDS = {"sqlite_autoincrement": True}

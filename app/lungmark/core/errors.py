@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from lungmark.core.pages import render
-from lungmark.core.problems import Problem
+from lungmark.problems import Problem
 
 FAULT = "Lungmark met a fault of its own. The server's log has the details."
 

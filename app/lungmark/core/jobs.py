@@ -35,6 +35,7 @@ class Job(StrEnum):
     """Each kind has a queue of its own, so that a new study never waits behind a long training run."""
 
     ANALYSE = "analyse"
+    CONSIDER_RETRAINING = "consider_retraining"
     EXPLAIN = "explain"
     RESCORE = "rescore"
     TRAIN = "train"

@@ -6,7 +6,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from lungmark.core.assets import MIGRATIONS
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 
 
 def alembic_config(connection: sa.Connection) -> Config:

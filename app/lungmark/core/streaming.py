@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
 from lungmark.core.errors import FAULT, problem_details
-from lungmark.core.problems import Problem
+from lungmark.problems import Problem
 from lungmark.progress import Progress, unwatched
 
 _LINES = "application/x-ndjson"

@@ -35,15 +35,22 @@ class Detector:
 
     def log_odds(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         """The middle one of the networks' outputs, so that any threshold is a majority vote."""
-        if not len(features):
-            return np.empty(0)
-        outputs = [inference.log_odds(network, compressed(features)) for network in self.networks]
-        middle: NDArray[np.float64] = np.median(outputs, axis=0)
+        middle: NDArray[np.float64] = np.median(self._outputs(features), axis=0)
         return middle
 
     def score(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
+        return self.calibrated(self.log_odds(features))
+
+    def calibrated(self, log_odds: NDArray[np.float64]) -> NDArray[np.float64]:
         slope, intercept = self.calibration
-        return expit(slope * self.log_odds(features) + intercept)
+        return expit(slope * log_odds + intercept)
+
+    def disagreement(self, features: NDArray[np.float32]) -> float:
+        """How far apart the networks' scores are, summed over the blocks."""
+        return float(np.ptp(self.calibrated(self._outputs(features)), axis=0).sum())
+
+    def _outputs(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
+        return np.array([inference.log_odds(network, compressed(features)) for network in self.networks])
 
     def detect(self, blocks: LungBlocks) -> Detection:
         return merge_flags(blocks, self.score(blocks.features), self.threshold, self.profile)

@@ -1,72 +1,97 @@
 """A detector's figures on patients that it has not seen."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from lungmark.detect import froc
 from lungmark.detect.detector import Detector
 from lungmark.detect.examples import Case
+from lungmark.detect.figures import Evaluation
 from lungmark.detect.labels import Label, blocks_in
 from lungmark.imaging.sphere import Sphere
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A rate is None where there was nothing to count."""
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One scan. Only where a reader has signed that every nodule is marked can a finding be false."""
 
-    patients: int
-    scans: int
-    nodules: int
-    nodules_found: int
-    false_findings_per_scan: float
-    flags_per_scan: float
-    false_negative_rate: float | None  # nodule blocks missed, of all nodule blocks
-    false_positive_rate: float | None  # false flags, of all flags on labelled blocks
-    normal_blocks_flagged: float | None
+    patient: int
+    is_complete: bool
+    outcome: froc.Outcome
+    counts: Counter[str]
 
+    @classmethod
+    def of(cls, detector: Detector, case: Case) -> Self:
+        """A nodule is found when a finding lies within its radius.
 
-def evaluate(detector: Detector, cases: Iterable[Case]) -> Evaluation | None:
-    """Compare with complete reads. A nodule is found when a finding lies within its radius.
-
-    A finding on something that the reader called real, but did not report, is not false.
-    """
-    count: Counter[str] = Counter()
-    patients = set()
-    for case in cases:
+        A finding on something that the reader called real, but did not report, is not false.
+        """
         detection, labels = detector.detect(case.blocks), case.labels()
-        flagged = detection.scores >= detector.threshold
-        listed = [each for each in detection.findings if each.score >= detector.threshold]
-        points = [each.sphere.centre_mm for each in listed]
         real = blocks_in([point for opinion in case.opinions for point in opinion.real], case.geometry)
-        doubtful = [each.sphere.centre_mm for each in listed if not real[tuple(each.blocks.T)].any()]
-        nodules = _distinct([mark for opinion in case.opinions for mark in opinion.marks])
-        patients.add(case.patient)
-        count.update(
-            scans=1,
+        cleared = [stretch for opinion in case.opinions for stretch in opinion.cleared_z_mm]
+        marks = [mark for opinion in case.opinions for mark in opinion.marks]
+        points = [(each.sphere.centre_mm, each.score) for each in detection.findings]
+        false = [
+            score
+            for each, (point, score) in zip(detection.findings, points, strict=True)
+            if not real[tuple(each.blocks.T)].any()
+            and any(low <= point[2] <= high for low, high in cleared)
+            and not any(mark.holds(point) for mark in marks)
+        ]
+        best = [
+            max((s for point, s in points if each.holds(point)), default=-np.inf) for each in _distinct(marks)
+        ]
+        outcome, flagged = (
+            froc.Outcome(np.array(best), np.array(false)),
+            detection.scores >= detector.threshold,
+        )
+        counts = Counter(
+            nodules=len(best),
+            nodules_found=sum(score >= detector.threshold for score in best),
+            findings=sum(score >= detector.threshold for _, score in points),
+            false_findings=sum(score >= detector.threshold for score in false),
             flags=int(flagged.sum()),
-            nodules=len(nodules),
-            nodules_found=sum(any(map(nodule.holds, points)) for nodule in nodules),
-            false_findings=sum(not any(nodule.holds(point) for nodule in nodules) for point in doubtful),
             positives=int(np.sum(labels == Label.POSITIVE)),
             negatives=int(np.sum(labels == Label.NEGATIVE)),
             true_flags=int(np.sum(flagged & (labels == Label.POSITIVE))),
             false_flags=int(np.sum(flagged & (labels == Label.NEGATIVE))),
         )
-    if not patients:
+        return cls(case.patient, bool(cleared), outcome, counts)
+
+
+def evaluate(tallies: Sequence[Tally]) -> Evaluation | None:
+    """On the completely read scans; or, with none, what can be told from marks alone."""
+    complete = [tally for tally in tallies if tally.is_complete]
+    if not (used := complete or tallies):
         return None
+    count = sum((tally.counts for tally in used), Counter[str]())
+    outcomes = [tally.outcome for tally in complete if count["nodules"]]
     return Evaluation(
-        patients=len(patients),
-        scans=count["scans"],
+        patients=len({tally.patient for tally in used}),
+        scans=len(used),
         nodules=count["nodules"],
         nodules_found=count["nodules_found"],
-        false_findings_per_scan=count["false_findings"] / count["scans"],
-        flags_per_scan=count["flags"] / count["scans"],
+        findings_per_scan=count["findings"] / len(used),
+        false_findings_per_scan=_share(count["false_findings"], len(complete)),
+        flags_per_scan=count["flags"] / len(used),
         false_negative_rate=_share(count["positives"] - count["true_flags"], count["positives"]),
-        false_positive_rate=_share(count["false_flags"], count["false_flags"] + count["true_flags"]),
-        normal_blocks_flagged=_share(count["false_flags"], count["negatives"]),
+        false_positive_rate=_share(count["false_flags"], count["false_flags"] + count["true_flags"])
+        if complete
+        else None,
+        normal_blocks_flagged=_share(count["false_flags"], count["negatives"]) if complete else None,
+        cpm=float(froc.sensitivities(outcomes).mean()) if outcomes else None,
+        froc=_curve(outcomes) if outcomes else [],
     )
+
+
+def _curve(outcomes: Sequence[froc.Outcome]) -> list[tuple[float, float]]:
+    rates = np.geomspace(froc.RATES[0], froc.RATES[-1], 49)
+    found = np.interp(rates, *froc.curve(outcomes))
+    return list(zip(rates.round(4).tolist(), np.round(found, 4).tolist(), strict=True))
 
 
 def _distinct(marks: list[Sphere]) -> list[Sphere]:

@@ -12,6 +12,7 @@ from lungmark.detect.labels import Label, Opinion, label_blocks, rejected_blocks
 from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.profiles import Profile
 from lungmark.imaging.geometry import Geometry
+from lungmark.problems import Invalid
 
 MAX_NEGATIVES = 10_000
 MAX_UNLABELLED = 20_000
@@ -35,6 +36,15 @@ class Examples:
 
     def take(self, rows: NDArray[np.bool_]) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def anchors(self, positives: int, seed: int) -> Self:
+        """So many positives, with their share of the negatives. They stand for no part of any scan."""
+        share = positives / self.count(Label.POSITIVE)
+        drawn, random = np.zeros(len(self.labels), dtype=bool), np.random.default_rng(seed)
+        for label in (Label.POSITIVE, Label.NEGATIVE):
+            rows = np.flatnonzero(self.labels == label)
+            drawn[random.permutation(rows)[: round(share * len(rows))]] = True
+        return replace(self, scan_share=np.zeros(len(drawn))).take(drawn)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(*(np.concatenate([mine, vars(other)[name]]) for name, mine in vars(self).items()))
@@ -61,7 +71,7 @@ class Case:
         return label_blocks(self.blocks, self.geometry, self.opinions, self.profile)
 
 
-class TooFewExamples(ValueError):
+class TooFewExamples(Invalid):
     pass
 
 

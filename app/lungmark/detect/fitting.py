@@ -1,12 +1,16 @@
 """Training a detector's head, by any of the learners."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
+from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lungmark import learn
+from lungmark.detect.blending import UNTESTED_SHARE, Floats, blended, on_scale_of, share_borne_out
+from lungmark.detect.code_version import code_version
 from lungmark.detect.detector import Detector, compressed
 from lungmark.detect.examples import Examples, TooFewExamples
 from lungmark.detect.labels import Label
@@ -20,6 +24,11 @@ from lungmark.progress import Progress, unwatched
 MIN_BLOCKS_OF_A_CLASS = 5
 
 _FOLDS = 3
+# The starter's nodules that a site's head learns from too. They carry a first few marks, and then fade.
+_ANCHORS = 10
+# Trusted features, and the penalty on the rest. Weighing all alike from a few patients does far worse.
+_AFRESH = {Profile.CONTEXT: (("evidence",), 20), Profile.PAPER: ((), 1)}
+_AT_A_SITE = (("evidence", "cube"), 10)
 _ESTIMATORS = {
     Learner.PL_TRI_TRAINING: "PLTriTraining",
     Learner.AC_TRI_TRAINING: "ACTriTraining",
@@ -34,25 +43,46 @@ _ESTIMATORS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """`threshold_patients` is how many patients set the threshold: 0 if it is the networks' own 0.5."""
+class Start:
+    """What a site's head builds on: the starter's, and the rows that it learnt from."""
 
     detector: Detector
+    examples: Examples
+
+    @classmethod
+    def from_bytes(cls, head: bytes, examples: bytes) -> Self:
+        return cls(Detector.from_bytes(Profile.CONTEXT, head), Examples.from_bytes(examples))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`rounds` are the detector as it was before co-training, and after each round of it.
+
+    `threshold_patients` is how many patients set the threshold, and `share`, the site's part in the score.
+    """
+
+    detector: Detector
+    rounds: list[Detector]
     history: list[Round] | list[Epoch]
     termination: str
     threshold_patients: int = 0
+    share: float = 1
 
     def summary(self, examples: Examples) -> dict[str, object]:
         """What a model's record says of its training."""
         return {
-            "version": version("lungmark"),
+            **code_version(),
             "positive_blocks": examples.count(Label.POSITIVE),
             "negative_blocks": examples.count(Label.NEGATIVE),
             "unlabelled_blocks": examples.count(Label.UNLABELLED),
             "threshold_patients": self.threshold_patients,
+            "share": self.share,
             "history": [asdict(each) for each in self.history],
             "termination": self.termination,
         }
+
+    def changed(self, change: Callable[[Detector], Detector]) -> Self:
+        return replace(self, detector=change(self.detector), rounds=[*map(change, self.rounds)])
 
 
 def fit_detector(
@@ -61,27 +91,46 @@ def fit_detector(
     seed: int,
     progress: Progress = unwatched,
     learner: Learner = Learner.PL_TRI_TRAINING,
+    start: Start | None = None,
 ) -> Fit:
-    """Train on all examples; set the threshold on scores from fits that did not see the patient scored."""
-    _require_enough(examples, learner)
-    folds = [fold for fold in _patient_folds(examples) if _can_learn(examples.take(~fold), learner)]
-    steps = len(folds) + 1
-    log_odds = np.full(len(examples.labels), np.nan)
+    """Train on all examples; set the rest on scores from fits that did not see the patient scored."""
+    if start and not examples.count(Label.POSITIVE):
+        raise TooFewExamples("The marks give 0 nodule blocks: none lies on a candidate in the lungs.")
+    anchors = (
+        start.examples.anchors(_ANCHORS, seed) if start else examples.take(examples.labels < Label.LEFT_OUT)
+    )
+    _require_enough(examples + anchors, learner)
+    folds = [fold for fold in patient_folds(examples) if _can_learn(examples.take(~fold) + anchors, learner)]
+    fit_on = partial(_fit, profile, learner, seed, start)
+    steps, log_odds = len(folds) + 1, np.full(len(examples.labels), np.nan)
     for step, fold in enumerate(folds):
-        stage = _Stage(f"Setting the threshold, fold {step + 1} of {len(folds)}", step, steps, progress)
-        without_fold = _fit(examples.take(~fold), profile, learner, seed, stage).detector
-        log_odds[fold] = without_fold.log_odds(examples.features[fold])
-    fit = _fit(examples, profile, learner, seed, _Stage("Training", len(folds), steps, progress))
+        stage = _Stage(f"Cross-validating, fold {step + 1} of {len(folds)}", step, steps, progress)
+        log_odds[fold] = fit_on(examples.take(~fold) + anchors, stage).detector.log_odds(
+            examples.features[fold]
+        )
+    fit = fit_on(examples + anchors, _Stage("Training", len(folds), steps, progress))
 
     # Without signed reads the unlabelled blocks stand in for normal ones, which nearly all of them are.
     even = examples.scan_share > 0
     normal = Label.NEGATIVE if _has_enough(examples.take(even), Label.NEGATIVE) else Label.UNLABELLED
     scored = even & ~np.isnan(log_odds) & np.isin(examples.labels, (Label.POSITIVE, normal))
-    unseen = examples.take(scored)
-    if not _has_enough(unseen, Label.POSITIVE, normal):
+    return _settled(fit, start, examples.take(scored), log_odds[scored], normal)
+
+
+def _settled(fit: Fit, start: Start | None, unseen: Examples, log_odds: Floats, normal: Label) -> Fit:
+    """With its share and its threshold, as far as the unseen rows can tell them."""
+    can_tell, flagged_before = _has_enough(unseen, Label.POSITIVE, normal), None
+    if start:
+        starters = start.detector.log_odds(unseen.features)
+        share = share_borne_out(unseen, starters, log_odds) if can_tell else UNTESTED_SHARE
+        fit = replace(fit.changed(lambda own: blended(start.detector, own, share)), share=share)
+        log_odds = (1 - share) * starters + share * log_odds
+        flagged_before = start.detector.calibrated(starters) >= start.detector.threshold
+    if not can_tell:
         return fit
-    detector = tuned(fit.detector, unseen, log_odds[scored])
-    return replace(fit, detector=detector, threshold_patients=len(np.unique(unseen.patients)))
+    point = tuned(fit.detector, unseen, log_odds, flagged_before)
+    fit = fit.changed(lambda detector: replace(point, networks=detector.networks))
+    return replace(fit, threshold_patients=len(np.unique(unseen.patients)))
 
 
 @dataclass(frozen=True)
@@ -95,30 +144,35 @@ class _Stage:
         self.progress(f"{self.name}: round {finished.number + 1 if finished else 1}", self.step, self.steps)
 
 
-def _fit(examples: Examples, profile: Profile, learner: Learner, seed: int, stage: _Stage) -> Fit:
+def _fit(
+    profile: Profile, learner: Learner, seed: int, start: Start | None, examples: Examples, stage: _Stage
+) -> Fit:
     stage()
     kind, X = getattr(learn, _ESTIMATORS[learner]), compressed(examples.features)
-    # A head that weighs all features afresh from a few patients does far worse than the networks alone.
-    trusted, alpha = ([FEATURES[profile].index("evidence")], 20) if profile is Profile.CONTEXT else ([], 1)
+    names, alpha = _AT_A_SITE if start else _AFRESH[profile]
+    trusted = [FEATURES[profile].index(name) for name in names]
     if learner.needs_negatives:
-        fitted = kind(
-            Network(class_weight="balanced", alpha=alpha, trusted_features=trusted), random_state=seed
-        )
-        networks = fitted.fit(X, examples.labels, examples.patients, stage).estimators_
+        base = Network(class_weight="balanced", alpha=alpha, trusted_features=trusted)
+        fitted = kind(base, random_state=seed).fit(X, examples.labels, examples.patients, stage)
+        networks, rounds = fitted.estimators_, fitted.stages_
     else:
-        fitted = kind(trusted_features=trusted, members=3, random_state=seed)
         y = np.where(examples.labels == Label.POSITIVE, Label.POSITIVE, Label.UNLABELLED)
-        networks = fitted.fit(X, y, examples.patients, stage).as_networks()
-    return Fit(
-        Detector(profile, [network.weights() for network in networks]), fitted.history_, fitted.termination_
+        fitted = kind(trusted_features=trusted, members=3, random_state=seed).fit(
+            X, y, examples.patients, stage
+        )
+        networks, rounds = fitted.as_networks(), []
+    last, *earlier = (
+        Detector(profile, [network.weights() for network in each]) for each in (networks, *rounds)
     )
+    fit = Fit(last, earlier, fitted.history_, fitted.termination_)
+    return fit.changed(lambda own: on_scale_of(start.detector, own, examples.features)) if start else fit
 
 
-def _patient_folds(examples: Examples) -> list[NDArray[np.bool_]]:
+def patient_folds(examples: Examples, most: int = _FOLDS) -> list[NDArray[np.bool_]]:
     """Patients dealt out in turn, those with nodules first, so that each fold has some."""
     with_nodules = np.unique(examples.patients[examples.labels == Label.POSITIVE])
     patients = np.concatenate([with_nodules, np.setdiff1d(examples.patients, with_nodules)])
-    folds = min(_FOLDS, len(with_nodules))
+    folds = min(most, len(with_nodules))
     return [np.isin(examples.patients, patients[fold::folds]) for fold in range(folds)]
 
 

@@ -18,8 +18,13 @@ _NODULES_A_SCAN = 1.3
 _TAIL_A_SCAN = 8
 
 
-def tuned(detector: Detector, unseen: Examples, log_odds: NDArray[np.float64]) -> Detector:
-    """`unseen` has positives, and an even sample of normal blocks."""
+def tuned(
+    detector: Detector,
+    unseen: Examples,
+    log_odds: NDArray[np.float64],
+    flagged_before: NDArray[np.bool_] | None,
+) -> Detector:
+    """`unseen` has positives, and an even sample of normal blocks; the starter flags `flagged_before`."""
     is_nodule = unseen.labels == Label.POSITIVE
     scans = unseen.scan_share[~is_nodule].sum()
     weights = np.where(is_nodule, _NODULES_A_SCAN * scans / is_nodule.sum(), 1)
@@ -30,7 +35,17 @@ def tuned(detector: Detector, unseen: Examples, log_odds: NDArray[np.float64]) -
         cut = _fewest_errors(is_nodule, log_odds)
     else:
         cut = _one_false_finding(log_odds[~is_nodule], scans)
+    if flagged_before is not None:
+        # Readers give up no nodules for the sake of fewer false findings.
+        as_many = [_passed_by(flagged_before[rows].sum(), log_odds[rows]) for rows in (is_nodule, ~is_nodule)]
+        cut = min(cut, max(as_many))
     return replace(detector, calibration=(slope, intercept), threshold=float(expit(slope * cut + intercept)))
+
+
+def _passed_by(count: int, log_odds: NDArray[np.float64]) -> float:
+    """Halfway between the last of the highest `count` and the next."""
+    falling = np.sort(log_odds)[::-1]
+    return float(np.interp(count - 0.5, np.arange(len(falling)), falling)) if count else np.inf
 
 
 def _one_false_finding(normal: NDArray[np.float64], scans: float) -> float:

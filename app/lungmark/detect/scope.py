@@ -15,6 +15,7 @@ MISSING_SLICES = "Slices are missing, and a nodule on them could not be found."
 MIN_LUNG_ML = 100
 
 _THICKEST_MM = 3.05
+_ADULT_YEARS = 18
 _CUT_END_MM2 = 1500
 _CUT_SIDE_MM2 = 2000
 _SMALLEST_WHOLE_LUNGS_ML = 1200
@@ -31,6 +32,11 @@ class Lungs:
     @property
     def are_missing(self) -> bool:
         return self.volume_ml < MIN_LUNG_ML
+
+
+def is_in_scope(thickness_mm: float, age_years: float | None) -> bool:
+    """The starter is for adults, and for slices of up to 3 mm."""
+    return thickness_mm <= _THICKEST_MM and (age_years is None or age_years >= _ADULT_YEARS)
 
 
 def survey(volume: Volume, thickness_mm: float | None) -> Lungs:

@@ -13,7 +13,7 @@ _PARTS = ("networks", "head", "examples")
 class Starter:
     """The context networks, the head that was trained on their output, and the rows that it was trained on.
 
-    A site's own training adds to those rows, so that a few marks cannot make it forget.
+    A site's own training builds on the head, and keeps some of those rows.
     """
 
     networks: bytes

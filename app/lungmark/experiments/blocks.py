@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
-from lungmark.detect.tables import read_rows
+from lungmark.detect.spreadsheets import read_rows
 from lungmark.experiments.block_pools import Pool, candidate_blocks, slice_blocks
 from lungmark.experiments.report import Report, with_interval
 from lungmark.experiments.rounds import FAMILY, ROUNDS, draw_rounds, predictions_by_round
@@ -31,7 +31,7 @@ def reproduce(data: Path, out: Path, runs: int, networks: bytes, progress: Progr
     """`networks` must not have seen the patients that DATA/split.csv calls `test`."""
     unseen = {
         row["patient_id"]
-        for _, row in read_rows(data / "split.csv", "patient_id", "split")
+        for row in read_rows(data / "split.csv", "patient_id", "split")
         if row["split"] == "test"
     }
     pools = {"paper": slice_blocks(data), "context": candidate_blocks(data, unseen.__contains__, networks)}

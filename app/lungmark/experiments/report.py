@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from lungmark.problems import Invalid
 
-class BadData(ValueError):
+
+class BadData(Invalid):
     pass
 
 

@@ -38,5 +38,5 @@ class Single(TriTraining):
             labels != UNLABELLED,
         )
         self.estimators_ = [member.fit(table[labelled], labels[labelled])]
-        self.history_, self.termination_ = [], "no_rounds"
+        self.stages_, self.history_, self.termination_ = [self.estimators_], [], "no_rounds"
         return self

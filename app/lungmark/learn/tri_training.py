@@ -41,6 +41,7 @@ class TriTraining(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     estimators_ : the three classifiers. They predict 0 or 1, an index into `classes_`.
+    stages_ : the three as they were at first, and after each round.
     history_ : a `Round` for each round.
     termination_ : "no_change", "max_rounds" or "no_unlabelled".
     """
@@ -93,6 +94,7 @@ class TriTraining(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         committee = Committee(self._base(), table, labels, np.arange(len(labelled)), random)
 
         self.estimators_ = committee.members
+        self.stages_ = [list(committee.members)]
         self.history_: list[Round] = []
         self.termination_ = "max_rounds" if UNLABELLED in labels else "no_unlabelled"
         if UNLABELLED in labels and self.max_rounds > 0:
@@ -141,6 +143,7 @@ class TriTraining(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for number in range(1, self.max_rounds + 1):
             latest = Round(number, training.run_round())
             self.history_.append(latest)
+            self.stages_.append(list(self.estimators_))
             if on_round is not None:
                 on_round(latest)
             if not any(update.retrained for update in latest.updates):

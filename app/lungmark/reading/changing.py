@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.blobs import Blobs
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 from lungmark.reading import editing, reads
 from lungmark.reading.schemas import Change, ChangedRead, Sending
 from lungmark.reading.tables import Edit, Read

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from sqlalchemy.orm import Session
 
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 from lungmark.reading.reads import copy_of
 from lungmark.reading.schemas import Comparison
 from lungmark.reading.tables import Decision, Mark, Read

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from lungmark.analysis.service import Finding, series_of
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find
-from lungmark.core.problems import Conflict, Invalid
+from lungmark.problems import Conflict, Invalid
 from lungmark.reading.marking import Marking
 from lungmark.reading.schemas import MAX_MARKS, Change, Description, MarkIn
 from lungmark.reading.tables import Decision, Read, RejectReason, Verdict

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from lungmark.analysis import service as analyses
 from lungmark.analysis.service import AnalysisOut, Finding, HeatMap, SaliencyOut
-from lungmark.core.api import CurrentCaller, CurrentSite, Db, Id
+from lungmark.core.api import CurrentCaller, CurrentSite, Db, Id, Page
 from lungmark.core.database import find
+from lungmark.reading.acceptance import Acceptance, acceptance
 from lungmark.reading.service import require_findings_shown
 from lungmark.studies.service import Series, Study
 
@@ -59,3 +60,10 @@ def request_saliency(db: Db, finding: ShownFinding) -> None:
 def get_saliency(finding: ShownFinding) -> SaliencyOut | None:
     """What the score rests on; null until it has been requested and made."""
     return SaliencyOut.model_validate(finding.saliency) if finding.saliency else None
+
+
+@api.get("/acceptance")
+def get_acceptance(db: Db) -> Page[Acceptance]:
+    """Signed verdicts on the findings that were put up for review, by month and scanner."""
+    months = acceptance(db)
+    return Page(items=months, total=len(months))

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 from lungmark.analysis.service import OutlineRuns
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find
-from lungmark.core.problems import Conflict, Invalid
 from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.nodules import correcting
 from lungmark.imaging.nodules.measuring import measure
 from lungmark.imaging.nodules.outline import Outline
 from lungmark.imaging.nodules.tracing import trace
 from lungmark.imaging.sphere import Point, Sphere
+from lungmark.problems import Conflict, Invalid
 from lungmark.reading.schemas import Description, MarkIn, Outlining, Resize, Stroke, Trace
 from lungmark.reading.tables import Mark, Read
 from lungmark.studies.service import Series, StoredVolume
@@ -83,11 +83,7 @@ class Marking:
         return series
 
     def _place(self, key: str, series: Series, sphere: Sphere) -> Mark:
-        mark = self._read.marks.get(key) or Mark(key=key)
-        mark.series_id, mark.acquisition, mark.diameter_mm = series.id, series.acquisition, sphere.diameter_mm
-        mark.x_mm, mark.y_mm, mark.z_mm = sphere.centre_mm
-        mark.outline = mark.measurements = None
-        self._read.marks[key] = mark
+        mark = self._read.marks[key] = (self._read.marks.get(key) or Mark(key=key)).placed(series, sphere)
         return mark
 
     def _outline(self, key: str, series: Series, outline: Outline | None) -> None:

@@ -1,5 +1,7 @@
 """Reads, put into the terms that labelling uses."""
 
+from datetime import datetime
+
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -27,6 +29,11 @@ def reads_to_learn_from(db: Session, study: Study) -> list[Read]:
 
 def read_study_ids(db: Session) -> set[int]:
     return set(db.scalars(sa.select(Read.study_id).where(Read.revision > 0)))
+
+
+def signatures_since(db: Session, moment: datetime | None) -> int:
+    is_new = Read.signed_at > moment if moment else Read.signed_at.is_not(None)
+    return db.scalar(sa.select(sa.func.count()).where(is_new, ~Read.superseded)) or 0
 
 
 def opinion_of(db: Session, read: Read, acquisition: str) -> Opinion:

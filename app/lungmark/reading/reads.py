@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from lungmark.accounts import service as accounts
 from lungmark.analysis.service import Analysis
 from lungmark.core.database import Table, find, lock
-from lungmark.core.problems import Conflict, Forbidden
+from lungmark.problems import Conflict, Forbidden
 from lungmark.reading.editing import FINDING_KEY
 from lungmark.reading.schemas import MarkOut, ReadOut
 from lungmark.reading.tables import Read

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Request, Response
 from lungmark.core.api import CurrentCaller, CurrentSite, Db, Id
 from lungmark.core.database import find
 from lungmark.core.pages import render
-from lungmark.reading import service, signing
+from lungmark.reading import changing, service, signing
 from lungmark.reading.schemas import Amendment, Change, ChangedRead, OpenedRead, ReadOut, Sending, Signature
 from lungmark.studies import service as studies
 
@@ -29,7 +29,7 @@ def change_read(
     sending: Annotated[Sending, Query()],
 ) -> ChangedRead:
     """Set marks and verdicts, all or none. Accepting a finding marks it, unless a mark already holds it."""
-    return service.change_read(db, site.blobs, caller.id, read_id, change, sending)
+    return changing.change_read(db, site.blobs, caller.id, read_id, change, sending)
 
 
 @api.post("/reads/{read_id}/own-pass")

@@ -11,6 +11,7 @@ from lungmark.imaging.sphere import Point
 from lungmark.reading.tables import Calcification, Decision, Lobe, RejectReason
 
 MAX_MARKS = 500
+MIN_MARK_MM, MAX_MARK_MM = 1, 200
 MAX_OUTLINES_A_CHANGE = 20
 
 RowId = Annotated[int, Field(ge=1, le=MAX_ID)]
@@ -26,7 +27,7 @@ class MarkIn(Input):
     x_mm: float
     y_mm: float
     z_mm: float
-    diameter_mm: float = Field(ge=1, le=200)
+    diameter_mm: float = Field(ge=MIN_MARK_MM, le=MAX_MARK_MM)
     outline: OutlineRuns | None = None
 
 

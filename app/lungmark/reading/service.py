@@ -4,26 +4,22 @@ from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
 from lungmark.core.database import find, lock
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 from lungmark.reading import reads
-from lungmark.reading.changing import change_read
 from lungmark.reading.consensus import begin_consensus
-from lungmark.reading.opinions import opinion_of, read_study_ids, reads_to_learn_from
-from lungmark.reading.schemas import Change, MarkIn, OpenedRead, ReadOut, Sending, Signature
-from lungmark.reading.signing import sign_read
+from lungmark.reading.labels.importing import Marked, record
+from lungmark.reading.opinions import opinion_of, read_study_ids, reads_to_learn_from, signatures_since
+from lungmark.reading.schemas import OpenedRead, ReadOut
 from lungmark.reading.tables import Coverage, Read
 from lungmark.studies import service as studies
 
 __all__ = [
-    "Change",
-    "MarkIn",
-    "Sending",
-    "Signature",
-    "change_read",
+    "Marked",
     "opinion_of",
     "read_study_ids",
     "reads_to_learn_from",
-    "sign_read",
+    "record",
+    "signatures_since",
 ]
 
 
@@ -44,6 +40,7 @@ def open_read(db: Session, user_id: int, series_id: int, *, consensus: bool = Fa
             findings_withheld=reads.findings_withheld(db, user_id, study.id),
         )
     db.add(read)
+    studies.note_opening(study)
     shown = read.coverage.get(series.id)
     if not read.signed_at:
         shown = read.coverage[series.id] = shown or Coverage(series_id=series.id)

@@ -2,8 +2,9 @@
 
 from sqlalchemy.orm import Session
 
+from lungmark.core import jobs
 from lungmark.core.database import find, lock, now
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 from lungmark.reading import reads
 from lungmark.reading.schemas import ReadOut, Signature
 from lungmark.reading.tables import Read
@@ -27,6 +28,7 @@ def sign_read(db: Session, user_id: int, read_id: int, signature: Signature) -> 
     if read.amends_id:
         find(db, Read, read.amends_id).superseded = True
     studies.note_signature(db, read.study_id, None if read.consensus else user_id, list(read.coverage))
+    jobs.enqueue(db, jobs.Job.CONSIDER_RETRAINING, read.id)
     return reads.describe(db, read)
 
 

@@ -1,6 +1,6 @@
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, attribute_keyed_dict, mapped_column, relationship
@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, attribute_keyed_dict, mapped_column, relation
 from lungmark.core.database import LASTING_IDS, Record, Table, now, owned_by
 from lungmark.imaging.nodules.density import NoduleType
 from lungmark.imaging.sphere import Sphere
+from lungmark.studies.service import Series
 
 
 class Decision(StrEnum):
@@ -81,6 +82,13 @@ class Mark(Table):
     @property
     def sphere(self) -> Sphere:
         return Sphere((self.x_mm, self.y_mm, self.z_mm), self.diameter_mm)
+
+    def placed(self, series: Series, sphere: Sphere) -> Self:
+        """Moved there, as a plain ball."""
+        self.series_id, self.acquisition, self.diameter_mm = series.id, series.acquisition, sphere.diameter_mm
+        self.x_mm, self.y_mm, self.z_mm = sphere.centre_mm
+        self.outline = self.measurements = None
+        return self
 
 
 class Verdict(Table):

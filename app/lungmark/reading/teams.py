@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.accounts.service import User
 from lungmark.core.database import find, lock, now
-from lungmark.core.problems import Conflict
+from lungmark.problems import Conflict
 from lungmark.reading.reads import sees_others
 from lungmark.reading.schemas import Assigning
 from lungmark.reading.tables import Read

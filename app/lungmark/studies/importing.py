@@ -10,16 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-import sqlalchemy as sa
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
 from lungmark.core.database import find, lock, now
-from lungmark.core.problems import Conflict, PastLimit
 from lungmark.core.site import Site
 from lungmark.imaging import dicom
 from lungmark.imaging.phantom import is_synthetic
+from lungmark.problems import Conflict
 from lungmark.progress import Progress, unwatched
 from lungmark.studies import originals, patients
 from lungmark.studies.pixels import store_volume
@@ -41,10 +40,7 @@ def import_sources(
     study_ids: dict[int, None] = {}
     new_series = 0
     with site.scratch() as scratch:
-        try:
-            found, skipped = dicom.scan(sources, scratch, progress)
-        except dicom.TooLarge as error:
-            raise PastLimit(str(error)) from error
+        found, skipped = dicom.scan(sources, scratch, progress)
         for number, files in enumerate(found, 1):
             of_series = partial(_progress_of_series, progress, f"Series {number} of {len(found)}")
             try:
@@ -75,7 +71,7 @@ def _import_series(
     for _ in range(_TRIES):
         with site.transaction() as db:
             study = patients.stored_study(db, files)
-            kept = _kept(db, study, files.series_uid) if study else {}
+            kept = originals.kept(db, study.id, files.series_uid) if study else {}
         if study and originals.all_kept(files.instances, kept):
             return study.id, 0, []
 
@@ -96,11 +92,6 @@ def _import_series(
             continue
         return study_id, added, skipped
     raise Conflict("Other imports of the same series are running. Send it again when they have ended.")
-
-
-def _kept(db: Session, study: Study, series_uid: str) -> dict[str, str]:
-    query = sa.select(Original).filter_by(study_id=study.id, series_uid=series_uid)
-    return {original.sop_uid: original.sha256 for original in db.scalars(query)}
 
 
 def _contradictions(files: dicom.SeriesFiles, kept: dict[str, str]) -> list[dicom.Skipped]:
@@ -149,7 +140,7 @@ def _store_rows(
     synthetic = is_synthetic(rows[0].manufacturer, rows[0].model)
     study = patients.stored_study(db, files) or patients.create_study(db, files, synthetic=synthetic)
     study = lock(db, Study, study.id)
-    if _kept(db, study, files.series_uid) != kept:
+    if originals.kept(db, study.id, files.series_uid) != kept:
         raise _Overtaken
     db.add_all(
         Original(study_id=study.id, series_uid=files.series_uid, sop_uid=sop_uid, sha256=sha256)

@@ -4,13 +4,23 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
 from lungmark.core.blobs import Blobs
 from lungmark.imaging import dicom
+from lungmark.studies.tables import Original
 
 
 def study_folder(study_uid: str) -> str:
     """Everything of a study lies under this key. It is a hash, since keys end up in logs."""
     return f"studies/{hashlib.sha256(study_uid.encode()).hexdigest()[:32]}"
+
+
+def kept(db: Session, study_id: int, series_uid: str) -> dict[str, str]:
+    """A series' checksums, by SOP Instance UID."""
+    query = sa.select(Original).filter_by(study_id=study_id, series_uid=series_uid)
+    return {original.sop_uid: original.sha256 for original in db.scalars(query)}
 
 
 def checksum(instance: dicom.Instance) -> str:
@@ -35,7 +45,7 @@ def recall(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path
 
 
 def all_kept(instances: Iterable[dicom.Instance], kept: Mapping[str, str]) -> bool:
-    """Whether `kept`, checksums by SOP Instance UID, has every one of these files, byte for byte."""
+    """Whether `kept` has every one of these files, byte for byte."""
     return all(each.sop_uid in kept and kept[each.sop_uid] == checksum(each) for each in instances)
 
 

@@ -6,9 +6,9 @@ import json
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.problems import Conflict
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
+from lungmark.problems import Conflict
 from lungmark.studies.tables import Patient, Study
 from lungmark.studies.worklist import search_words
 

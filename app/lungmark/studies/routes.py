@@ -8,13 +8,13 @@ from fastapi.responses import RedirectResponse
 from lungmark.core.api import ADMINS_ONLY, CurrentCaller, CurrentSite, Db, Id, Page
 from lungmark.core.database import find
 from lungmark.core.pages import render
-from lungmark.core.problems import Conflict, NotFound
 from lungmark.core.streaming import answer_with_progress
 from lungmark.imaging.dicom.limits import MAX_UNPACKED_BYTES
+from lungmark.problems import Conflict, NotFound
 from lungmark.progress import Progress
 from lungmark.studies import service, upload, worklist
 from lungmark.studies.pixels import StoredVolume
-from lungmark.studies.schemas import ImportResult, Mode, StudyOut, WorklistQuery
+from lungmark.studies.schemas import ImportResult, Mode, ScannerOut, StudyOut, WorklistQuery
 from lungmark.studies.tables import ModeChoice, Series, Study
 
 api = APIRouter(tags=["Studies"])
@@ -71,6 +71,13 @@ def get_slices(
     if "zstd" in request.headers.get("accept-encoding", ""):
         return Response(stored.packed(z, z + count), media_type=kind, headers={"Content-Encoding": "zstd"})
     return Response(b"".join(map(stored.unpacked, range(z, z + count))), media_type=kind)
+
+
+@api.get("/scanners")
+def list_scanners(db: Db) -> Page[ScannerOut]:
+    """By manufacturer and model."""
+    found = worklist.scanners(db)
+    return Page(items=found, total=len(found))
 
 
 @api.get("/reading-mode")

@@ -4,10 +4,10 @@ from typing import Literal, Self
 from pydantic import AliasPath, Field
 
 from lungmark.core.api import Input, Output, Paging
-from lungmark.core.problems import Invalid
+from lungmark.problems import Invalid
 from lungmark.studies.tables import ReadingMode, ReadState, Status
 
-SortKey = Literal["received", "date", "patient", "accession", "status", "read_state"]
+SortKey = Literal["received", "date", "patient", "accession", "status", "read_state", "disagreement"]
 
 
 class WorklistQuery(Paging):
@@ -15,7 +15,7 @@ class WorklistQuery(Paging):
     status: Status | None = None
     read_state: ReadState | None = None
     mine: bool = Field(False, description="Only those assigned to you that you have not signed.")
-    sort: SortKey = "received"
+    sort: SortKey = Field("received", description="`disagreement`, of unread studies, is what to mark next.")
     order: Literal["asc", "desc"] = "desc"
 
 
@@ -81,6 +81,11 @@ class StudyOut(Output):
     finding_count: int | None = Field(validation_alias=AliasPath("primary", "finding_count"))
     limitations: list[str] = Field(validation_alias=AliasPath("primary", "limitations"))
     series: list[SeriesOut]
+
+
+class ScannerOut(Output):
+    name: str
+    series: int
 
 
 class SkippedOut(Output):

@@ -1,15 +1,19 @@
 """What other features may ask of studies."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.database import find, lock
+from lungmark.core.site import Site
+from lungmark.imaging import dicom
+from lungmark.studies import originals
 from lungmark.studies.importing import import_sources
 from lungmark.studies.pixels import StoredVolume, load_volume
 from lungmark.studies.primary import choose_primary, preferred
-from lungmark.studies.schemas import ImportResult, StudyOut
+from lungmark.studies.schemas import ImportResult, SkippedOut, StudyOut
 from lungmark.studies.tables import Assignee, ReadingMode, ReadState, Series, Status, Study
 from lungmark.studies.worklist import awaits, describe, reading_mode
 
@@ -19,6 +23,7 @@ __all__ = [
     "ReadState",
     "ReadingMode",
     "Series",
+    "SkippedOut",
     "Status",
     "StoredVolume",
     "Study",
@@ -38,6 +43,7 @@ def set_status(
     series: Series, status: Status, reason: str | None = None, findings: int | None = None
 ) -> None:
     series.status, series.status_reason, series.finding_count = status, reason, findings
+    series.stale = False
 
 
 def set_lungs(db: Session, series_id: int, volume_ml: float, limitations: list[str]) -> None:
@@ -59,24 +65,37 @@ def note_signature(db: Session, study_id: int, user_id: int | None, series_ids: 
     db.execute(sa.update(Series).where(Series.id.in_(series_ids)).values(late=False))
 
 
-def queue_for_rescoring(db: Session, min_lung_ml: float) -> bool:
-    """Every tiled series with lungs, but those that were analysed and signed. Says if there are any."""
-    unsigned = sa.select(Study.id).where(Study.read_state != ReadState.SIGNED)
-    queued = db.scalars(
-        sa.update(Series)
-        .where(_CURRENT, Series.lung_volume_ml >= min_lung_ml)
-        .where((Series.status != Status.ANALYSED) | Series.study_id.in_(unsigned))
-        .values(status=Status.QUEUED, status_reason=None, finding_count=None)
-        .returning(Series.id)
+def note_opening(study: Study) -> None:
+    """From now on its findings stay, so that all its readers review the same ones."""
+    study.opened = True
+    for series in study.series:
+        series.stale = False
+
+
+def mark_stale(db: Session) -> bool:
+    """The analysed series of every study that no one has opened. Says if there are any."""
+    unopened = Series.study_id.in_(sa.select(Study.id).where(~Study.opened))
+    db.execute(
+        sa.update(Series).where(_CURRENT, unopened, Series.status == Status.ANALYSED).values(stale=True)
     )
-    return bool(queued.all())
+    return count_stale(db) > 0
 
 
-def awaiting_rescoring(db: Session) -> Sequence[int]:
+def count_stale(db: Session) -> int:
+    return db.scalar(sa.select(sa.func.count()).where(_CURRENT, Series.stale)) or 0
+
+
+def stale_series(db: Session) -> Sequence[int]:
     """Newest first, since those are the ones about to be read."""
-    tiled = _CURRENT & Series.lung_volume_ml.is_not(None)
-    query = sa.select(Series.id).where(tiled, Series.status == Status.QUEUED)
-    return db.scalars(query.order_by(Series.id.desc())).all()
+    return db.scalars(sa.select(Series.id).where(_CURRENT, Series.stale).order_by(Series.id.desc())).all()
+
+
+def patients_by_pixels(db: Session, hu_sha256: Iterable[str]) -> dict[str, set[int]]:
+    owners = defaultdict(set)
+    query = sa.select(Series.hu_sha256, Study.patient_pk).join(Study).where(Series.hu_sha256.in_(hu_sha256))
+    for pixels, patient in db.execute(query):
+        owners[pixels].add(patient)
+    return owners
 
 
 def has_real_studies(db: Session) -> bool:
@@ -85,6 +104,23 @@ def has_real_studies(db: Session) -> bool:
 
 def study_ids(db: Session, *, synthetic: bool) -> Sequence[int]:
     return db.scalars(sa.select(Study.id).filter_by(synthetic=synthetic).order_by(Study.id)).all()
+
+
+def series_named(db: Session, series_uid: str) -> Sequence[Series]:
+    """Several, if it holds several acquisitions."""
+    return db.scalars(sa.select(Series).where(_CURRENT, Series.series_uid == series_uid)).all()
+
+
+def original_images(site: Site, series: Series, sop_uids: Iterable[str]) -> dict[str, dicom.Slice]:
+    """Where those of them lay that the series has, before it was reoriented."""
+    with site.transaction() as db:
+        study_uid = find(db, Study, series.study_id).study_uid
+        kept = originals.kept(db, series.study_id, series.series_uid)
+    with site.scratch() as scratch:
+        recalled = originals.recall(
+            site.blobs, study_uid, {kept[uid] for uid in sop_uids if uid in kept}, scratch
+        )
+    return {each.sop_uid: each.slices[0] for each in recalled if len(each.slices) == 1}
 
 
 def studies_by_id(db: Session, ids: Iterable[int]) -> Sequence[Study]:

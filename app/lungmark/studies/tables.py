@@ -2,7 +2,7 @@ from datetime import date, datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from lungmark.accounts.service import User
 from lungmark.core.database import Record, Table, owned_by
@@ -10,7 +10,7 @@ from lungmark.imaging.geometry import Geometry
 
 
 class Status(StrEnum):
-    """Where a series is in analysis. The last three are final, until there is a new model or a retry."""
+    """Where a series is in analysis. The last three are final, but for a retry."""
 
     QUEUED = "queued"
     ANALYSING = "analysing"
@@ -68,6 +68,7 @@ class Study(Record):
     read_state: Mapped[ReadState] = mapped_column(default=ReadState.UNREAD, index=True)
     search_text: Mapped[str]
     blind: Mapped[bool] = mapped_column(default=False)
+    opened: Mapped[bool] = mapped_column(server_default=sa.false())
 
     patient: Mapped[Patient] = relationship(lazy="joined", innerjoin=True)
     series: Mapped[list["Series"]] = relationship(
@@ -111,8 +112,11 @@ class Series(Record):
     acquisition: Mapped[str]
     number: Mapped[int | None] = mapped_column(sa.BigInteger)
     description: Mapped[str]
-    manufacturer: Mapped[str]
-    model: Mapped[str]
+    manufacturer: Mapped[str] = mapped_column(sa.String)
+    model: Mapped[str] = mapped_column(sa.String)
+    scanner: Mapped[str] = column_property(
+        sa.func.coalesce(sa.func.nullif(sa.func.trim(manufacturer + " " + model), ""), "Unknown")
+    )
     kernel: Mapped[str]
     thickness_mm: Mapped[float | None]
     reformatted: Mapped[bool]
@@ -136,6 +140,9 @@ class Series(Record):
     status_reason: Mapped[str | None]
     finding_count: Mapped[int | None]
     attempts: Mapped[int] = mapped_column(default=0)
+    # Another model has become active. The findings of the last one stay on show until it is scored again.
+    stale: Mapped[bool] = mapped_column(server_default=sa.false(), index=True)
+    disagreement: Mapped[float | None]
 
     study: Mapped[Study] = relationship()
 

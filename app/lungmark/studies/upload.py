@@ -11,9 +11,9 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import File, FormParser, parse_options_header
 from starlette.requests import ClientDisconnect
 
-from lungmark.core.problems import Invalid, PastLimit
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.limits import MAX_FILES
+from lungmark.problems import Invalid, PastLimit
 
 _HOW = "Send the files as multipart/form-data, in fields named `files`."
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.database import page_of
-from lungmark.studies.schemas import SortKey, StudyOut, WorklistQuery
+from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
 from lungmark.studies.tables import Assignee, ModeChoice, ReadingMode, Series, Study
 
 _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
@@ -18,6 +18,7 @@ _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
     "accession": Study.accession,
     "status": Series.status,
     "read_state": Study.read_state,
+    "disagreement": Series.disagreement,
 }
 
 
@@ -31,7 +32,7 @@ def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequ
     words = (Study.search_text.contains(word, autoescape=True) for word in search_words(wanted.q))
     # A UID matches only whole: its long runs of digits hold most short ids by chance.
     query = sa.select(Study).where(sa.and_(sa.true(), *words) | (Study.study_uid == wanted.q.strip()))
-    if wanted.status or wanted.sort == "status":
+    if wanted.status or wanted.sort in ("status", "disagreement"):
         query = query.join(Series, (Series.study_id == Study.id) & Series.is_primary)
     if wanted.status:
         query = query.where(Series.status == wanted.status)
@@ -55,6 +56,12 @@ def studies_named(db: Session, accession: str, uid: str) -> Sequence[int]:
         column == text for column, text in ((Study.accession, accession), (Study.study_uid, uid)) if text
     ]
     return db.scalars(sa.select(Study.id).where(*wanted).limit(2)).all() if wanted else []
+
+
+def scanners(db: Session) -> list[ScannerOut]:
+    query = sa.select(Series.scanner, sa.func.count()).where(Series.retired_at.is_(None))
+    rows = db.execute(query.group_by(Series.scanner).order_by(Series.scanner))
+    return [ScannerOut(name=name, series=count) for name, count in rows]
 
 
 def reading_mode(db: Session) -> ReadingMode:

@@ -12,7 +12,7 @@ from lungmark.detect.lung_blocks import FEATURES
 from lungmark.detect.profiles import Profile
 from lungmark.progress import Progress
 from lungmark.studies import service as studies
-from lungmark.training.cohort import entries_of
+from lungmark.training.entries import entries_of
 
 
 def export_blocks(site: Site, path: Path, profile: Profile, progress: Progress) -> int:

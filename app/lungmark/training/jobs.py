@@ -1,29 +1,27 @@
-"""In the worker: from a run's frozen data to a stored, active model."""
+"""In the worker: seeing a run through to its end, exactly once."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from functools import partial
 
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
-from lungmark.analysis.tiling import blocks_of
+from lungmark.core import jobs
 from lungmark.core.database import find, lock
-from lungmark.core.jobs import MAX_ATTEMPTS
-from lungmark.core.problems import Conflict
 from lungmark.core.site import Site
-from lungmark.detect.evaluation import evaluate
-from lungmark.detect.examples import Case, Examples, TooFewExamples, draw_examples
-from lungmark.detect.fitting import fit_detector
-from lungmark.detect.labels import Label
-from lungmark.detect.profiles import Profile
+from lungmark.detect.examples import TooFewExamples
+from lungmark.problems import Conflict
 from lungmark.progress import Progress
-from lungmark.studies.service import Series
-from lungmark.training.cohort import OPINIONS
+from lungmark.training import policy, promotion
+from lungmark.training.making import Making
 from lungmark.training.service import end_run
-from lungmark.training.tables import RunSeries, RunStatus, TrainingRun
+from lungmark.training.tables import Comparison, RunStatus, TrainingRun
+
+# Each report is a write, for which readers' marks would have to wait.
+_REPORT_EVERY_S = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +32,22 @@ class _RunIsOver(Exception):
 
 def train(site: Site, run_id: int) -> None:
     with suppress(_RunIsOver):
-        with _unfinished(site, run_id) as (_, run):
+        with _unfinished(site, run_id) as (db, run):
             run.attempts += 1
-            if run.attempts > MAX_ATTEMPTS:
-                end_run(run, RunStatus.FAILED, f"The worker stopped during each of {MAX_ATTEMPTS} attempts.")
+            if run.attempts > jobs.MAX_ATTEMPTS:
+                end_run(
+                    run, RunStatus.FAILED, f"The worker stopped during each of {jobs.MAX_ATTEMPTS} attempts."
+                )
                 return
-            run.status, entries = RunStatus.RUNNING, run.series
+            run.status = RunStatus.RUNNING
+            given = find(db, analyses.Model, run.model_id) if run.model_id else None
+            training, held_out = (
+                [each for each in run.series if each.held_out == side] for side in (False, True)
+            )
+        making = Making(site, run, training, held_out, partial(_progress, site, run_id))
         try:
-            _store(site, run_id, _make_model(site, run, entries))
+            model = given or making.model()
+            _store(site, run_id, model, making.comparison(model))
         except _RunIsOver:
             raise
         except TooFewExamples as error:
@@ -51,6 +57,7 @@ def train(site: Site, run_id: int) -> None:
             _fail(
                 site, run_id, f"Training failed ({type(error).__name__}). The worker's log has the details."
             )
+    policy.consider_retraining(site, run_id)
 
 
 @contextmanager
@@ -62,77 +69,33 @@ def _unfinished(site: Site, run_id: int) -> Iterator[tuple[Session, TrainingRun]
         yield db, run
 
 
-def _make_model(site: Site, run: TrainingRun, entries: list[RunSeries]) -> analyses.Model:
-    def between(start: float, end: float) -> Progress:
-        def report(stage: str, done: int, total: int) -> None:
-            with _unfinished(site, run.id) as (_, row):
-                row.message, row.progress = stage, start + (end - start) * done / total
+def _progress(site: Site, run_id: int, start: float, end: float) -> Progress:
+    due = 0.0
 
-        return report
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            with _unfinished(site, run_id) as (_, run):
+                run.message, run.progress = stage, start + (end - start) * done / total
+            due = time.monotonic() + _REPORT_EVERY_S
 
-    with site.transaction() as db:
-        starter = analyses.newest_starter(db) if run.profile is Profile.CONTEXT else None
-    networks_sha256 = starter.networks_sha256 if starter else None
-    cases = partial(_cases, site, run.profile, networks_sha256)
-    training = [entry for entry in entries if not entry.held_out]
-    held_out = [entry for entry in entries if entry.held_out]
-
-    own = examples = draw_examples(cases(training, "Labelling blocks", between(0, 0.2)), run.seed)
-    if starter and starter.examples_sha256:
-        if not own.count(Label.POSITIVE):
-            raise TooFewExamples("The marks give 0 nodule blocks: none lies on a candidate in the lungs.")
-        examples += Examples.from_bytes(analyses.model_file(site.blobs, starter.examples_sha256))
-    fit = fit_detector(examples, run.profile, run.seed, between(0.2, 0.9), run.learner)
-    evaluation = evaluate(fit.detector, cases(held_out, "Measuring on held-out patients", between(0.9, 1)))
-    return analyses.Model(
-        profile=run.profile,
-        learner=run.learner,
-        weights_sha256=analyses.store_model_file(site.blobs, fit.detector.to_bytes()),
-        networks_sha256=networks_sha256,
-        threshold=fit.detector.threshold,
-        synthetic=run.synthetic,
-        evaluation=asdict(evaluation) if evaluation else None,
-        training={
-            "run_id": run.id,
-            "seed": run.seed,
-            "learner_reason": run.learner_reason,
-            "starter_id": starter.id if starter else None,
-            "series_ids": [entry.series_id for entry in training],
-            "held_out_series_ids": [entry.series_id for entry in held_out],
-            **fit.summary(own),
-        },
-    )
+    return report
 
 
-def _cases(
-    site: Site,
-    profile: Profile,
-    networks_sha256: str | None,
-    entries: list[RunSeries],
-    stage: str,
-    progress: Progress,
-) -> Iterator[Case]:
-    """Those that show lungs. One that is still queued for analysis is tiled now."""
-    for done, entry in enumerate(entries):
-        progress(stage, done, len(entries))
-        with site.transaction() as db:
-            series = find(db, Series, entry.series_id)
-            patient = series.study.patient_pk
-        if (blocks := blocks_of(site, series.id, networks_sha256)) is not None:
-            yield Case(patient, series.geometry, profile, blocks, OPINIONS.validate_python(entry.opinions))
-
-
-def _store(site: Site, run_id: int, model: analyses.Model) -> None:
+def _store(site: Site, run_id: int, model: analyses.Model, comparison: Comparison) -> None:
     with _unfinished(site, run_id) as (db, run):
-        db.add(model)
-        db.flush()
-        try:
-            analyses.activate(db, model.id)
-            outcome = "and made active."
-        except Conflict as refusal:
-            outcome = f"but not made active. {refusal}"
-        run.model_id, run.progress = model.id, 1
-        end_run(run, RunStatus.SUCCEEDED, f"Model {model.id} was trained {outcome}")
+        is_new = run.model_id is None
+        if is_new:
+            db.add(model)
+            db.flush()
+        run.model_id, run.progress, comparison.model_id = model.id, 1, model.id
+        db.add(comparison)
+        message = f"Model {model.id} against model {comparison.active_id}: {comparison.verdict.in_words}."
+        if is_new and policy.current(db).auto_promote:
+            with suppress(Conflict):
+                promotion.promote(db, None, model.id)
+                message += " It was promoted."
+        end_run(run, RunStatus.SUCCEEDED, message)
 
 
 def _fail(site: Site, run_id: int, message: str) -> None:

@@ -1,16 +1,14 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query
 
 from lungmark.core.api import ADMINS_ONLY, CurrentCaller, Db, Id, Page, Paging, paged
 from lungmark.core.database import find
-from lungmark.core.pages import render
-from lungmark.training import service
-from lungmark.training.schemas import RunOut, RunRequest
+from lungmark.training import policy, service
+from lungmark.training.schemas import Policy, RunOut, RunRequest
 from lungmark.training.tables import TrainingRun
 
 api = APIRouter(tags=["Training"], dependencies=ADMINS_ONLY)
-pages = APIRouter()
 
 
 @api.post("/training-runs", status_code=202)
@@ -35,6 +33,13 @@ def cancel_run(db: Db, run_id: Id) -> RunOut:
     return RunOut.model_validate(service.cancel_run(db, run_id))
 
 
-@pages.get("/models")
-def models_page(request: Request) -> Response:
-    return render(request, "models.html")
+@api.get("/training-policy")
+def get_policy(db: Db) -> Policy:
+    return policy.current(db)
+
+
+@api.put("/training-policy")
+def set_policy(db: Db, caller: CurrentCaller, chosen: Policy) -> Policy:
+    """What may happen without an admin. At first, nothing does."""
+    policy.choose(db, caller.id, chosen)
+    return chosen

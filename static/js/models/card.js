@@ -1,11 +1,12 @@
 /** One model: what it learnt from, and how it did on held-out patients. */
 
 import { el, tag } from "../shared/dom.js";
-import { LEARNERS, counted, dotted, moment, percent, syntheticTag } from "../shared/wording.js";
+import { LEARNERS, counted, dotted, moment, syntheticTag } from "../shared/wording.js";
+import { compared } from "./comparison.js";
 import { history } from "./history.js";
 
-/** @param {Model} model @param {((event: Event) => void) | null} activate */
-export function modelCard(model, activate) {
+/** @param {Model} model @param {import("../shared/dom.js").Child[]} actions */
+export function modelCard(model, actions) {
   const { training } = model;
   const blocks = [
     counted(training.positive_blocks, "nodule block"),
@@ -15,48 +16,32 @@ export function modelCard(model, activate) {
   const threshold = training.threshold_patients
     ? `set by cross-validation over ${counted(training.threshold_patients, "training patient")}`
     : "not tuned, which takes two training patients with enough marks";
+  const settings = [LEARNERS[model.learner], training.fine_tune && "fine-tuned", `${model.profile} profile`, `seed ${training.seed}`];
   return el(
     "article",
-    { className: "card" },
+    { className: "card", id: `model-${model.id}` },
     el(
       "div",
       { className: "row" },
       el("h2", {}, `Model ${model.id}`),
       model.active && tag("Active", "good"),
       model.starter && tag("Starter"),
+      training.imported && tag("Imported"),
       model.synthetic && syntheticTag(),
-      el("span", { className: "muted spacer" }, dotted(LEARNERS[model.learner], `${model.profile} profile`, moment(model.created_at))),
-      activate && !model.active && el("button", { onclick: activate }, "Make active"),
+      el("span", { className: "spacer" }),
+      ...actions,
     ),
-    el("p", {}, `Trained on ${source(model)}: ${blocks.join(", ")}.`),
+    el("p", { className: "muted" }, dotted(moment(model.created_at), ...settings, `Lungmark ${training.version}`)),
+    ...(model.comparison ? compared(model.id, model.comparison) : [!model.active && el("p", {}, "It has not been compared with the active model.")]),
+    el("p", {}, `Trained on ${source(model)}: ${blocks.join(", ")}. Review threshold ${model.threshold.toFixed(2)}, ${threshold}.`),
+    training.share === 0 && el("p", {}, "The marks did not bear out a new head, so it keeps the starter's."),
     training.learner_reason && el("p", {}, `Why ${LEARNERS[model.learner]}: ${training.learner_reason}`),
-    el("p", {}, `Review threshold ${model.threshold.toFixed(2)}, ${threshold}.`),
-    ...figures(model),
-    history(training.history),
+    history(training),
   );
 }
 
 /** @param {Model} model */
-function source({ training: { series_ids, starter_id } }) {
-  if (!series_ids) return "public CT";
-  return `${starter_id ? `model ${starter_id}'s examples and ` : ""}${series_ids.length} of this site's series`;
-}
-
-/** @param {Model} model */
-function figures({ evaluation, synthetic, starter }) {
-  if (starter) return [el("p", { className: "muted" }, "It has not been measured at this site. Its model card has the figures on public CT.")];
-  if (!evaluation) {
-    const why = "Not measured: no held-out patient had a complete, signed read. Training holds out one in four of the patients that it meets, for good.";
-    return [el("p", { className: "notice" }, why)];
-  }
-  const shown = {
-    "Nodules found": `${evaluation.nodules_found} of ${evaluation.nodules}`,
-    "False findings a scan": evaluation.false_findings_per_scan.toFixed(1),
-    "Flagged blocks a scan": evaluation.flags_per_scan.toFixed(0),
-    "Nodule blocks missed": percent(evaluation.false_negative_rate),
-    "Normal blocks flagged": percent(evaluation.normal_blocks_flagged),
-  };
-  const pairs = Object.entries(shown).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)));
-  const patients = counted(evaluation.patients, synthetic ? "held-out synthetic patient" : "held-out patient");
-  return [el("h3", {}, `On ${patients}`), el("dl", { className: "figures" }, ...pairs)];
+function source({ training: { series_ids, starter_id, imported } }) {
+  if (!series_ids) return imported ? "another site's studies" : "public CT";
+  return `${series_ids.length} of this site's series${starter_id ? `, building on model ${starter_id}` : ""}`;
 }

@@ -1,50 +1,74 @@
-/** The models page: the runs in hand, and every stored model. */
+/** The models page. */
 
 import { attempt, poll } from "../shared/alerts.js";
-import { call } from "../shared/api.js";
-import { byId, el, fill, whenChanged } from "../shared/dom.js";
+import { API, call } from "../shared/api.js";
+import { byId, el, fill, table, whenChanged } from "../shared/dom.js";
+import { counted, dotted, moment } from "../shared/wording.js";
+import { acceptance } from "./acceptance.js";
 import { modelCard } from "./card.js";
+import { drawRuns } from "./runs.js";
+import { runRequest, startSettings } from "./settings.js";
 
 const isAdmin = document.body.dataset.role === "admin";
 
-/** @param {Run} run */
-const isGoing = ({ status }) => status === "queued" || status === "running";
+/** @param {string} path @param {() => object} body */
+const post = (path, body = () => ({})) => attempt(() => call("POST", path, body()).then(refresh));
 
-/** @param {string} path */
-const post = (path) => attempt(() => call("POST", path, {}).then(refresh));
-
-const drawRuns = whenChanged((/** @type {Run[]} */ runs) => {
-  const shown = runs.filter((run, position) => isGoing(run) || (position === 0 && run.status !== "succeeded"));
-  for (const card of [...byId("runs").children]) if (!shown.some(({ id }) => card.id === `run-${id}`)) card.remove();
-  shown.forEach(drawRun);
-  byId("train").disabled = runs.some(isGoing);
-});
-
-/** Updates the run's card in place, so that its button is not swapped in the middle of a click. @param {Run} run */
-function drawRun(run) {
-  const card = byId(`run-${run.id}`) ?? byId("runs").appendChild(emptyRunCard(run));
-  fill(card.querySelector("p"), run.message);
-  card.querySelector("p").className = run.status === "failed" ? "notice bad" : "";
-  Object.assign(card.querySelector("progress"), { value: run.progress, hidden: !isGoing(run) });
-  card.querySelector("button").hidden = !isGoing(run);
+/** @param {Model} model @param {Promotion | undefined} standing */
+function actions(model, standing) {
+  const path = `/models/${model.id}`;
+  const promote = model.obstacle
+    ? el("button", { onclick: () => askForReason(model) }, "Promote anyway…")
+    : el("button", { className: "primary", onclick: post(`${path}/promotion`) }, "Promote");
+  return [
+    el("a", { className: "button", href: `${API}${path}/file` }, "Export"),
+    !model.active && el("button", { onclick: post(`${path}/comparisons`) }, model.comparison ? "Compare again" : "Compare"),
+    !model.active && promote,
+    model.active && standing?.model_id === model.id && el("button", { onclick: post("/rollback") }, `Roll back to model ${standing.replaced_id}`),
+  ];
 }
 
-/** @param {Run} run */
-function emptyRunCard({ id }) {
-  const cancel = el("button", { onclick: post(`/training-runs/${id}/cancellation`) }, "Cancel");
-  const title = el("div", { className: "row" }, el("h2", { className: "spacer" }, `Training run ${id}`), cancel);
-  return el("div", { id: `run-${id}`, className: "card" }, title, el("p"), el("progress", { ariaLabel: "Training" }));
+/** @param {Model} model */
+function askForReason({ id, obstacle }) {
+  const [dialog, form] = [byId("override"), byId("override").querySelector("form")];
+  fill(byId("override-title"), `Promote model ${id} anyway?`);
+  fill(byId("obstacle"), obstacle);
+  form.reset();
+  form.onsubmit = (/** @type {SubmitEvent} */ { submitter }) => {
+    if (submitter?.id === "confirm-override") post(`/models/${id}/promotion`, () => ({ override: form.reason.value }))();
+  };
+  dialog.showModal();
 }
 
-const drawModels = whenChanged((/** @type {Model[]} */ models) => {
-  const cards = models.map((model) => modelCard(model, isAdmin ? post(`/models/${model.id}/activation`) : null));
-  fill(byId("models"), ...cards);
+const drawModels = whenChanged((/** @type {[Model[], Promotion[]]} */ [models, promotions]) => {
+  const standing = promotions.find(({ rolled_back_at }) => !rolled_back_at);
+  fill(byId("models"), ...models.map((model) => modelCard(model, isAdmin ? actions(model, standing) : [])));
+  const rows = promotions.map(({ created_at, model_id, replaced_id, user_id, override, rolled_back_at }) => {
+    const how = override ? `Overridden: ${override}` : user_id ? "On its verdict" : "Automatically, on its verdict";
+    return [moment(created_at), `${replaced_id} → ${model_id}`, dotted(how, rolled_back_at && `rolled back ${moment(rolled_back_at)}`)];
+  });
+  byId("promotions").hidden = !rows.length;
+  fill(byId("promotions"), el("h2", {}, "Promotions"), table(["When", "Model", "How"], rows));
 });
 
 async function refresh() {
-  if (isAdmin) drawRuns((await call("GET", "/training-runs?limit=20")).items);
-  drawModels((await call("GET", "/models?limit=50")).items);
+  const [models, promotions, workers] = await Promise.all(["/models?limit=20", "/promotions?limit=50", "/workers"].map((path) => call("GET", path)));
+  if (isAdmin) drawRuns((await call("GET", "/training-runs?limit=20")).items, ({ id }) => post(`/training-runs/${id}/cancellation`));
+  drawModels([models.items, promotions.items]);
+  byId("rescoring").hidden = !workers.rescoring;
+  fill(byId("rescoring"), `Scoring unopened studies with the active model: ${counted(workers.rescoring, "series", "series")} to go.`);
 }
 
-if (isAdmin) byId("train").onclick = post("/training-runs");
+if (isAdmin) {
+  byId("train").onclick = post("/training-runs", runRequest);
+  byId("import").onclick = () => byId("model-file").click();
+  byId("model-file").onchange = post("/models", () => {
+    const form = new FormData();
+    form.append("file", byId("model-file").files[0]);
+    byId("model-file").value = "";
+    return form;
+  });
+  attempt(startSettings)();
+}
+attempt(async () => byId("acceptance").append(...acceptance((await call("GET", "/acceptance")).items)))();
 poll(refresh, 1000);

@@ -24,10 +24,11 @@ export function csrfToken() {
  * @returns {Promise<any>}
  */
 export async function call(method, path, body) {
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": csrfToken() };
+  const isForm = body instanceof FormData;
+  const headers = { "X-CSRF-Token": csrfToken(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
   let response, answer;
   try {
-    response = await fetch(API + path, { method, headers, body: JSON.stringify(body) });
+    response = await fetch(API + path, { method, headers, body: isForm ? body : JSON.stringify(body) });
     answer = response.status === 204 ? null : await response.json();
   } catch {
     throw new Problem({ status: 0, detail: UNREACHABLE });

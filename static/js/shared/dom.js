@@ -55,3 +55,18 @@ export function whenChanged(draw) {
     drawn = text;
   };
 }
+
+/** @param {string[]} columns @param {(string | number)[][]} rows */
+export function table(columns, rows) {
+  const heading = el("tr", {}, ...columns.map((name) => el("th", { scope: "col" }, name)));
+  const lines = rows.map((cells) => el("tr", {}, ...cells.map((cell) => el("td", {}, cell.toLocaleString("en")))));
+  return el("table", {}, el("thead", {}, heading), el("tbody", {}, ...lines));
+}
+
+/** @param {boolean} checked */
+export function checkbox(checked) {
+  const box = document.createElement("input");
+  box.type = "checkbox";
+  box.checked = checked;
+  return box;
+}

@@ -181,6 +181,40 @@ interface Saliency {
   falls: number[][];
 }
 
+type Verdict = "better" | "no_worse" | "worse" | "too_little_evidence";
+
+interface Rates {
+  false_negative_rate: number | null;
+  false_positive_rate: number | null;
+}
+
+interface Evaluation extends Rates {
+  patients: number;
+  nodules: number;
+  nodules_found: number;
+  findings_per_scan: number;
+  false_findings_per_scan: number | null;
+  cpm: number | null;
+  froc: [number, number][];
+}
+
+interface Difference {
+  value: number;
+  low: number;
+  high: number;
+}
+
+interface ModelComparison {
+  created_at: string;
+  active_id: number;
+  synthetic: boolean;
+  verdict: Verdict;
+  reason: string;
+  candidate: Evaluation | null;
+  active: Evaluation | null;
+  differences: Record<"cpm" | "sensitivity" | "false_findings_per_scan", Difference> | null;
+}
+
 interface Model {
   id: number;
   created_at: string;
@@ -193,23 +227,38 @@ interface Model {
   training: {
     series_ids?: number[];
     starter_id?: number | null;
+    imported?: boolean;
+    fine_tune?: boolean;
+    share?: number;
+    seed: number;
+    version: string;
     positive_blocks: number;
     negative_blocks: number;
     unlabelled_blocks: number;
     threshold_patients: number;
     history: (Round | Epoch)[];
+    rounds?: Rates[];
     learner_reason?: string;
-    termination: string;
   };
-  evaluation: {
-    patients: number;
-    nodules: number;
-    nodules_found: number;
-    false_findings_per_scan: number;
-    flags_per_scan: number;
-    false_negative_rate: number | null;
-    normal_blocks_flagged: number | null;
-  } | null;
+  comparison: ModelComparison | null;
+  obstacle: string | null;
+}
+
+interface Promotion {
+  created_at: string;
+  model_id: number;
+  replaced_id: number;
+  user_id: number | null;
+  override: string | null;
+  rolled_back_at: string | null;
+}
+
+interface Acceptance {
+  month: string;
+  scanner: string;
+  accepted: number;
+  rejected: number;
+  not_reported: number;
 }
 
 interface User {

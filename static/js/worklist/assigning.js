@@ -2,18 +2,10 @@
 
 import { attempt } from "../shared/alerts.js";
 import { call } from "../shared/api.js";
-import { byId, el, fill } from "../shared/dom.js";
+import { byId, checkbox, el, fill } from "../shared/dom.js";
 import { examDate, patientName } from "../shared/wording.js";
 
 export const isAdmin = document.body.dataset.role === "admin";
-
-/** @param {boolean} checked */
-function checkbox(checked) {
-  const box = document.createElement("input");
-  box.type = "checkbox";
-  box.checked = checked;
-  return box;
-}
 
 export async function startModeChoice() {
   byId("reading-mode").value = (await call("GET", "/reading-mode")).mode;

@@ -49,6 +49,8 @@ async function refresh() {
   byId("next-page").disabled = offset() + items.length >= total;
   const { sort, order } = sorting();
   for (const heading of headings) heading.ariaSort = heading.dataset.sort === sort ? `${order}ending` : null;
+  byId("mark-next").ariaPressed = String(sort === "disagreement");
+  byId("why-these").hidden = sort !== "disagreement";
 
   const waiting = items.some(({ status }) => status === "queued" || status === "analysing");
   byId("no-worker").hidden = !waiting || (await call("GET", "/workers")).alive;
@@ -78,6 +80,11 @@ for (const heading of headings) {
     change({ sort, order: descending ? "desc" : "asc" });
   });
 }
+byId("mark-next").onclick = () => {
+  const isOn = sorting().sort === "disagreement";
+  form.read_state.value = isOn ? "" : "unread";
+  change({ sort: isOn ? "" : "disagreement", order: "", read_state: form.read_state.value });
+};
 byId("previous-page").onclick = () => change({ offset: String(Math.max(0, offset() - PAGE_SIZE)) });
 byId("next-page").onclick = () => change({ offset: String(offset() + PAGE_SIZE) });
 

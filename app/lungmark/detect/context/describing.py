@@ -1,6 +1,7 @@
 """From a volume to the `context` profile's blocks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,13 +11,24 @@ from numpy.typing import NDArray
 
 from lungmark.detect.context.candidates import COARSE_FROM_MM, find_candidates
 from lungmark.detect.context.field import fields_of
-from lungmark.detect.context.judging import LogOdds, evidence, judge, look_closely, nearest_voxels
+from lungmark.detect.context.judging import (
+    LogOdds,
+    Planes,
+    evidence,
+    judge,
+    judge_planes,
+    look_closely,
+    nearest_voxels,
+)
 from lungmark.detect.context.networks import PATCH, ContextNetworks, best_device
-from lungmark.detect.lung_blocks import LungBlocks
+from lungmark.detect.lung_blocks import FEATURES, LungBlocks
+from lungmark.detect.profiles import Profile
 from lungmark.imaging.blocks import BLOCK_PX, tile
 from lungmark.imaging.sphere import Sphere
 from lungmark.imaging.texture import texture_features
 from lungmark.imaging.volume import AIR_HU, Volume
+
+_CUBE = FEATURES[Profile.CONTEXT].index("cube")
 
 
 class Describer:
@@ -38,13 +50,23 @@ class Describer:
 
     def __call__(self, volume: Volume, lungs: NDArray[np.bool_]) -> LungBlocks:
         """A row for each of the likeliest objects, in the block that holds its centre."""
+        return self.with_planes(volume, lungs)[0]
+
+    def with_planes(self, volume: Volume, lungs: NDArray[np.bool_]) -> tuple[LungBlocks, Planes]:
         fields, geometry = fields_of(volume, lungs), volume.geometry
         judged = judge(self.networks, fields, find_candidates(fields))
         voxels = geometry.to_index(judged.point_mm).clip(0, np.subtract(geometry.shape, 1))
         index = np.rint(voxels).astype(int) // (1, BLOCK_PX, BLOCK_PX)
         blocks_hu = np.array([tile(volume.hu[z], AIR_HU)[y, x] for z, y, x in index], dtype=np.int16)
         features = context_features(blocks_hu, judged.log_odds, judged.diameter_mm)
-        return LungBlocks.of(index, features, geometry.to_patient(voxels), judged.diameter_mm)
+        return LungBlocks.of(index, features, geometry.to_patient(voxels), judged.diameter_mm), judged.planes
+
+    def again(self, blocks: LungBlocks, planes: Planes) -> LungBlocks:
+        """As these networks would describe the scan, if they differ from those that did only in `flat`."""
+        features = blocks.features.copy()
+        features[:, _CUBE + 1 : _CUBE + 4] = judge_planes(self.networks, planes)
+        features[:, _CUBE - 1] = evidence(features[:, _CUBE : _CUBE + 4])
+        return replace(blocks, features=features)
 
     def features_of(
         self, finding: Sphere, volumes: Sequence[Volume], blocks_hu: NDArray[np.int16]

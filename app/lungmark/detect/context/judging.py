@@ -21,13 +21,15 @@ _SAME_SPOT_MM = 3
 _WEIGHTS = np.array([0.45, 0.275, 0.1375, 0.1375], dtype=np.float32)
 
 LogOdds = NDArray[np.float32]
+# HU, as (objects, 3, 32, 32).
+Planes = NDArray[np.float16]
 
 
 @dataclass(frozen=True, eq=False)
 class Judged:
     """The likeliest objects, each at the voxel nearest to its centre, out of the `shortlist` of candidates.
 
-    `log_odds` has a column each for the cube, and for the axial, coronal and sagittal planes.
+    `log_odds` has a column each for the cube, and for the axial, coronal and sagittal `planes`.
     """
 
     shortlist: Candidates
@@ -35,6 +37,7 @@ class Judged:
     point_mm: NDArray[np.float64]
     diameter_mm: NDArray[np.float64]
     log_odds: LogOdds
+    planes: Planes
 
 
 def evidence(log_odds: LogOdds) -> LogOdds:
@@ -53,8 +56,9 @@ def judge(networks: ContextNetworks, fields: Sequence[Field], candidates: Candid
     rows = _distinct(point_mm, radius_mm, solid[:, 0] + screen[best] / 4)
 
     objects = nearest_voxels(fields, point_mm[rows], shortlist[rows, 0])
-    log_odds = look_closely(networks, _cubes(fields, objects, PATCH))
-    return Judged(shortlist, objects, point_mm[rows], 2 * radius_mm[rows], log_odds)
+    cubes = list(_cubes(fields, objects, PATCH))
+    log_odds, seen = look_closely(networks, cubes), torch.cat([planes(some) for some in cubes]).half()
+    return Judged(shortlist, objects, point_mm[rows], 2 * radius_mm[rows], log_odds, seen.numpy())
 
 
 def nearest_voxels(
@@ -73,6 +77,12 @@ def look_closely(networks: ContextNetworks, batches: Iterable[Tensor]) -> LogOdd
         return torch.cat([solid, networks.flat(planes(cubes).flatten(0, 1)).view(-1, 3)], dim=1)
 
     return _run(networks, look, batches)
+
+
+def judge_planes(networks: ContextNetworks, seen: Planes) -> LogOdds:
+    """The last three columns of `Judged.log_odds`."""
+    pictures = torch.from_numpy(seen).float().flatten(0, 1)
+    return _run(networks, networks.flat, torch.split(pictures, 128)).reshape(-1, 3)
 
 
 def judge_pictures(networks: ContextNetworks, pictures: Tensor) -> LogOdds:

@@ -1,30 +1,23 @@
 """The rows that the starter's head learns from. The labelled ones are new to the networks."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
 
 from lungmark.detect.context.describing import Describer
 from lungmark.detect.examples import Case
 from lungmark.detect.labels import Opinion
 from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.pretraining.nodule_sets import CutOut
-from lungmark.detect.pretraining.planting import Seedling, overlaid, shows
+from lungmark.detect.pretraining.planting import planted
 from lungmark.detect.pretraining.scans import Scan
 from lungmark.detect.profiles import Profile
-from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.lungs import segment_lungs
-from lungmark.imaging.sphere import Sphere
-from lungmark.imaging.volume import Volume
 from lungmark.progress import Progress
 
 _UNREAD_SCANS = 4
 _PLANTED_COPIES = 12
 _NODULES_A_COPY = 40
-_APART_MM = 25
-_LAYERS_A_SLICE = 3
 
 
 def head_cases(
@@ -58,7 +51,8 @@ def head_cases(
         if turn < len(scans):
             volume, marks = scan.volume, scan.truth.nodules
         else:
-            volume, marks = _planted(scan, cut_outs, random)
+            some = [cut_outs[row] for row in random.integers(len(cut_outs), size=_NODULES_A_COPY)]
+            volume, marks = planted(scan.volume, scan.sites, some, random)
         blocks = describe(volume, segment_lungs(volume))
         wanted = scan.truth.is_clear(blocks.point_mm) & (turn < len(scans))
         for mark in marks:
@@ -66,33 +60,3 @@ def head_cases(
         opinion = Opinion(marks=marks, cleared_z_mm=[(-np.inf, np.inf)])
         rows = LungBlocks(*(column[wanted] for column in vars(blocks).values()))
         yield Case(patient, geometry, Profile.CONTEXT, rows, [opinion])
-
-
-def _planted(
-    scan: Scan, cut_outs: Sequence[CutOut], random: np.random.Generator
-) -> tuple[Volume, list[Sphere]]:
-    hu, marks = scan.volume.hu.copy(), list[Sphere]()
-    for row in random.integers(len(cut_outs), size=_NODULES_A_COPY):
-        seedling = Seedling.of(cut_outs[row], random)
-        x, y, z = point_mm = scan.sites.pick(seedling.diameter_mm / 2, random).tolist()
-        place = Sphere((x, y, z), seedling.diameter_mm)
-        has_room = all(math.dist(point_mm, mark.centre_mm) > _APART_MM for mark in marks)
-        if has_room and _plant(hu, scan.volume.geometry, seedling, place):
-            marks.append(place)
-    return Volume(hu, scan.volume.geometry), marks
-
-
-def _plant(hu: np.ndarray, geometry: Geometry, seedling: Seedling, place: Sphere) -> bool:
-    centre, spacing_mm = geometry.to_index(place.centre_mm), np.array(geometry.spacing_mm)
-    reach = (place.diameter_mm + 4) / spacing_mm
-    start = np.maximum(np.floor(centre - reach), 0).astype(int)
-    box = hu[tuple(map(slice, start, np.ceil(centre + reach).astype(int)))]
-    # A slice averages what lies within its thickness.
-    finer = np.array([_LAYERS_A_SLICE, 1, 1])
-    shape = (len(box) * _LAYERS_A_SLICE, *box.shape[1:])
-    opacity = seedling.opacity(shape, spacing_mm / finer, (centre - start + 0.5) * finer - 0.5)
-    per_slice = torch.unflatten(opacity, 0, (-1, _LAYERS_A_SLICE)).mean(dim=1)
-    lung = torch.from_numpy(box.astype(np.float32))
-    if planted := shows(lung, per_slice):
-        box[:] = overlaid(lung, per_slice).numpy()
-    return planted

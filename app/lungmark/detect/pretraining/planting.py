@@ -4,6 +4,8 @@ Collections of nodules are cut too tight to show a 3D network what lies above an
 with marks are few. A nodule planted in another patient's lung has both a real shape and real surroundings.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,8 +16,13 @@ from scipy import ndimage
 from lungmark.detect.context.field import Field
 from lungmark.detect.pretraining.nodule_sets import TISSUE_HU, CutOut
 from lungmark.detect.pretraining.warping import Floats, sampled, spin
+from lungmark.imaging.geometry import Geometry
+from lungmark.imaging.sphere import Sphere
+from lungmark.imaging.volume import Volume
 
 _SITES = 20_000
+_APART_MM = 25
+_LAYERS_A_SLICE = 3
 _MASK_MARGIN_MM = 2
 _BONE_FROM_HU = 250
 _LEAST_SHOWING = 0.4
@@ -91,3 +98,34 @@ def shows(hu: torch.Tensor, opacity: torch.Tensor) -> bool:
 def overlaid(hu: torch.Tensor, opacity: torch.Tensor, tissue_hu: float = TISSUE_HU) -> torch.Tensor:
     """Tissue takes the place of a share of the air. What is solid already stays, so there is no seam."""
     return hu + opacity * (tissue_hu - hu).clamp(min=0)
+
+
+def planted(
+    volume: Volume, sites: Sites, cut_outs: Sequence[CutOut], random: np.random.Generator
+) -> tuple[Volume, list[Sphere]]:
+    """A copy of a scan with those of the nodules in it that find room."""
+    hu, marks = volume.hu.copy(), list[Sphere]()
+    for cut_out in cut_outs:
+        seedling = Seedling.of(cut_out, random)
+        x, y, z = point_mm = sites.pick(seedling.diameter_mm / 2, random).tolist()
+        place = Sphere((x, y, z), seedling.diameter_mm)
+        has_room = all(math.dist(point_mm, mark.centre_mm) > _APART_MM for mark in marks)
+        if has_room and _plant(hu, volume.geometry, seedling, place):
+            marks.append(place)
+    return Volume(hu, volume.geometry), marks
+
+
+def _plant(hu: np.ndarray, geometry: Geometry, seedling: Seedling, place: Sphere) -> bool:
+    centre, spacing_mm = geometry.to_index(place.centre_mm), np.array(geometry.spacing_mm)
+    reach = (place.diameter_mm + 4) / spacing_mm
+    start = np.maximum(np.floor(centre - reach), 0).astype(int)
+    box = hu[tuple(map(slice, start, np.ceil(centre + reach).astype(int)))]
+    # A slice averages what lies within its thickness.
+    finer = np.array([_LAYERS_A_SLICE, 1, 1])
+    shape = (len(box) * _LAYERS_A_SLICE, *box.shape[1:])
+    opacity = seedling.opacity(shape, spacing_mm / finer, (centre - start + 0.5) * finer - 0.5)
+    per_slice = torch.unflatten(opacity, 0, (-1, _LAYERS_A_SLICE)).mean(dim=1)
+    lung = torch.from_numpy(box.astype(np.float32))
+    if is_seen := shows(lung, per_slice):
+        box[:] = overlaid(lung, per_slice).numpy()
+    return is_seen

@@ -17,8 +17,8 @@ from lungmark.detect.pretraining.nodule_sets import CutOut, read_cut_outs, read_
 from lungmark.detect.pretraining.scans import Scan
 from lungmark.detect.pretraining.sources import TRAIN, VALIDATION, Sources, Split, read_scans
 from lungmark.detect.profiles import Profile
+from lungmark.detect.spreadsheets import BadTable
 from lungmark.detect.starter import Starter
-from lungmark.detect.tables import BadTable
 from lungmark.imaging.dicom import Skipped
 from lungmark.progress import Progress
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from lungmark.detect.pretraining.scans import Scan, Truth, prepare
 from lungmark.detect.scope import NO_LUNGS, survey
-from lungmark.detect.tables import read_nodules, read_rows, read_uids
+from lungmark.detect.spreadsheets import read_rows
+from lungmark.detect.tables import read_nodules, read_uids
 from lungmark.imaging import dicom
 from lungmark.imaging.sphere import Sphere
 from lungmark.progress import Progress
@@ -38,7 +39,7 @@ class Split:
 
     def __init__(self, table: Path | None) -> None:
         rows = read_rows(table, "patient_id", "split") if table else None
-        self._parts = None if rows is None else {row["patient_id"]: row["split"].lower() for _, row in rows}
+        self._parts = None if rows is None else {row["patient_id"]: row["split"].lower() for row in rows}
 
     def __call__(self, patient: str) -> str | None:
         if self._parts is not None:

@@ -11,6 +11,7 @@ from lungmark.imaging.dicom.loading import LoadedSeries, load
 from lungmark.imaging.dicom.parts import each_series
 from lungmark.imaging.dicom.scanning import SeriesFiles, scan
 from lungmark.imaging.dicom.skipped import Skipped
+from lungmark.imaging.dicom.slices import Slice
 from lungmark.imaging.dicom.sources import Source, sources_in
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "PatientInfo",
     "SeriesFiles",
     "Skipped",
+    "Slice",
     "Source",
     "StudyInfo",
     "TooLarge",

@@ -1,5 +1,7 @@
 """How much input is accepted. Each limit is checked before the memory or disk is claimed."""
 
+from lungmark.problems import PastLimit
+
 MAX_FILES = 100_000
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_ZIP_DEPTH = 2
@@ -9,5 +11,5 @@ MAX_SLICES = 5000
 MAX_VOXELS = 1_500_000_000
 
 
-class TooLarge(ValueError):
+class TooLarge(PastLimit):
     """The input as a whole is past a limit."""

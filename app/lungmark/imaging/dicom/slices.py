@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from lungmark.imaging.dicom.encoding import Encoding, encoding_of, frame_spans
 from lungmark.imaging.dicom.fields import Fields
 from lungmark.imaging.dicom.header import Header
@@ -67,6 +70,11 @@ class Slice:
     @property
     def name(self) -> str:
         return self.source.name if self.frame is None else f"{self.source.name}, frame {self.frame}"
+
+    def to_patient(self, pixels: ArrayLike) -> NDArray[np.float64]:
+        """Pixels (..., 2) as (row, column) to patient millimetres (..., 3) as (x, y, z)."""
+        down_and_across = np.reshape(self.orientation, (2, 3))[::-1]
+        return np.asarray(np.multiply(pixels, self.spacing_mm) @ down_and_across + self.position_mm)
 
 
 def slices_of(source: Source, header: Header) -> tuple[Slice, ...]:

@@ -1,4 +1,4 @@
-"""What services raise when they refuse. The message is for the user: the cause, then the way out."""
+"""What is raised to refuse something. The message is for the user: the cause, then the way out."""
 
 from http import HTTPStatus
 

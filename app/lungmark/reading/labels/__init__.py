@@ -1,0 +1,1 @@
+"""Marks made elsewhere coming in, and the site's own going out."""

@@ -1,0 +1,73 @@
+"""A file of marks as a list of entries, whichever form it has."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lungmark.detect import lidc
+from lungmark.detect.spreadsheets import numbers, read_rows
+from lungmark.detect.tables import POINT_COLUMNS
+from lungmark.imaging.sphere import Sphere
+from lungmark.problems import Invalid, PastLimit
+
+MAX_BYTES = 20 * 10**6
+COLUMNS = (*POINT_COLUMNS, "diameter_mm")
+
+_NO = ("0", "no", "false")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """With no `nodule`, it only says that this reader has read the series."""
+
+    where: str
+    series_uid: str
+    reader: str
+    nodule: Sphere | lidc.Outlined | None
+    complete: bool = True
+
+
+@dataclass(frozen=True)
+class MarkFile:
+    """LUNA16's table leaves out the scans that have no nodule, whereas LIDC's XML is about one scan alone."""
+
+    entries: list[Entry]
+    omits_normal_scans: bool
+
+
+def read(path: Path) -> MarkFile:
+    if path.stat().st_size > MAX_BYTES:
+        raise PastLimit(f"A file of marks may have {MAX_BYTES // 10**6} MB. Split {path.name}.")
+    found = _of_xml(path) if path.suffix.lower() == ".xml" else _of_table(path)
+    if not found.entries:
+        raise Invalid(f"{path.name} has no rows.")
+    return found
+
+
+def _of_table(path: Path) -> MarkFile:
+    rows = read_rows(path, *COLUMNS)
+    filled = [row for row in rows if any(row[column] for column in COLUMNS[1:])]
+    balls = {
+        row.line: Sphere((x, y, z), diameter_mm)
+        for row, (x, y, z, diameter_mm) in zip(filled, numbers(path, filled, *COLUMNS[1:]), strict=True)
+    }
+    entries = [
+        Entry(
+            f"line {row.line}",
+            row["seriesuid"],
+            row["reader"].removeprefix("'"),
+            balls.get(row.line),
+            complete=row["complete"].lower() not in _NO,
+        )
+        for row in rows
+    ]
+    return MarkFile(entries, omits_normal_scans=not any("complete" in row.cells for row in rows))
+
+
+def _of_xml(path: Path) -> MarkFile:
+    uid, readers = lidc.read_lidc(path)
+    entries = []
+    for number, nodules in enumerate(readers, 1):
+        reader = f"LIDC reader {number}"
+        entries += [Entry(f'{reader}, nodule "{each.name}"', uid, reader, each) for each in nodules]
+        entries += [] if nodules else [Entry(reader, uid, reader, None)]
+    return MarkFile(entries, omits_normal_scans=False)

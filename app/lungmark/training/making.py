@@ -1,0 +1,108 @@
+"""In the worker: from a run's frozen data to a model, and to its comparison with the one in use."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+from lungmark.analysis import service as analyses
+from lungmark.analysis.jobs import detector_of
+from lungmark.analysis.tiling import blocks_of
+from lungmark.core.database import find
+from lungmark.core.site import Site
+from lungmark.detect.comparison import compare
+from lungmark.detect.detector import Detector
+from lungmark.detect.evaluation import Tally, evaluate
+from lungmark.detect.examples import Case, draw_examples
+from lungmark.detect.fitting import Start, fit_detector
+from lungmark.detect.profiles import Profile
+from lungmark.progress import Progress
+from lungmark.studies.service import Series
+from lungmark.training.cohort import OPINIONS
+from lungmark.training.tables import Comparison, RunSeries, TrainingRun
+
+
+@dataclass(frozen=True)
+class Making:
+    """`between` gives the report of progress for a stretch of the run, which goes from 0 to 1."""
+
+    site: Site
+    run: TrainingRun
+    training: Sequence[RunSeries]
+    held_out: Sequence[RunSeries]
+    between: Callable[[float, float], Progress]
+
+    def model(self) -> analyses.Model:
+        run, blobs = self.run, self.site.blobs
+        with self.site.transaction() as db:
+            starter = analyses.newest_starter(db) if run.profile is Profile.CONTEXT else None
+        start = networks_sha256 = None
+        if starter:
+            parts = starter.weights_sha256, str(starter.examples_sha256)
+            start = Start.from_bytes(*(analyses.model_file(blobs, part) for part in parts))
+            networks_sha256 = starter.networks_sha256
+        cases = self._cases(self.training, networks_sha256, "Labelling blocks", self.between(0, 0.2))
+        examples = draw_examples(cases, run.seed)
+        fit = fit_detector(examples, run.profile, run.seed, self.between(0.2, 0.8), run.learner, start)
+        by_round = map(evaluate, self._tallies(fit.rounds, networks_sha256, self.between(0.8, 0.9)))
+        return analyses.Model(
+            profile=run.profile,
+            learner=run.learner,
+            weights_sha256=analyses.store_model_file(blobs, fit.detector.to_bytes()),
+            networks_sha256=networks_sha256,
+            threshold=fit.detector.threshold,
+            synthetic=run.synthetic,
+            training={
+                "run_id": run.id,
+                "seed": run.seed,
+                "fine_tune": run.fine_tune,
+                "studies": run.studies,
+                "learner_reason": run.learner_reason,
+                "starter_id": starter.id if starter else None,
+                "series_ids": [entry.series_id for entry in self.training],
+                "held_out_series_ids": [entry.series_id for entry in self.held_out],
+                "rounds": [
+                    {
+                        "false_negative_rate": each.false_negative_rate,
+                        "false_positive_rate": each.false_positive_rate,
+                    }
+                    for each in by_round
+                    if each
+                ],
+                **fit.summary(examples),
+            },
+        )
+
+    def comparison(self, model: analyses.Model) -> Comparison:
+        with self.site.transaction() as db:
+            active = analyses.model_in_use(db, synthetic=self.run.synthetic)
+        (new,), (old,) = (
+            self._tallies([detector_of(self.site.blobs, each)], each.networks_sha256, progress)
+            for each, progress in ((model, self.between(0.9, 0.95)), (active, self.between(0.95, 1)))
+        )
+        return Comparison(
+            run_id=self.run.id, active_id=active.id, synthetic=self.run.synthetic, **asdict(compare(new, old))
+        )
+
+    def _tallies(
+        self, detectors: Sequence[Detector], networks_sha256: str | None, progress: Progress
+    ) -> list[list[Tally]]:
+        """For each detector, those of the held-out scans."""
+        tallies: list[list[Tally]] = [[] for _ in detectors]
+        for case in self._cases(self.held_out, networks_sha256, "Measuring on held-out patients", progress):
+            for detector, its_own in zip(detectors, tallies, strict=True):
+                its_own.append(Tally.of(detector, case))
+        return tallies
+
+    def _cases(
+        self, entries: Sequence[RunSeries], networks_sha256: str | None, stage: str, progress: Progress
+    ) -> Iterator[Case]:
+        """Those that show lungs. One that these networks have yet to describe is tiled now."""
+        profile = Profile.CONTEXT if networks_sha256 else Profile.PAPER
+        for done, entry in enumerate(entries):
+            progress(stage, done, len(entries))
+            with self.site.transaction() as db:
+                series = find(db, Series, entry.series_id)
+                patient = series.study.patient_pk
+            if (blocks := blocks_of(self.site, series.id, networks_sha256)) is not None:
+                yield Case(
+                    patient, series.geometry, profile, blocks, OPINIONS.validate_python(entry.opinions)
+                )

@@ -1,0 +1,75 @@
+"""Putting a model into use, on the strength of its comparison, and taking that back."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from lungmark.analysis import service as analyses
+from lungmark.core.database import lock, now, page_of
+from lungmark.problems import Conflict
+from lungmark.studies import service as studies
+from lungmark.training.tables import Comparison, Promotion
+
+
+def latest_comparison(db: Session, model_id: int) -> Comparison | None:
+    return db.scalar(
+        sa.select(Comparison).filter_by(model_id=model_id).order_by(Comparison.id.desc()).limit(1)
+    )
+
+
+def obstacle(db: Session, comparison: Comparison | None) -> str | None:
+    """Why a promotion would take an override."""
+    synthetic = not studies.has_real_studies(db)
+    in_use = analyses.model_in_use(db, synthetic=synthetic).id
+    if comparison is None or (comparison.active_id, comparison.synthetic) != (in_use, synthetic):
+        return f"It has not been compared with model {in_use}, which is in use, on this site's patients."
+    if comparison.verdict.passes:
+        return None
+    return f'The verdict is "{comparison.verdict.in_words}". {comparison.reason}'
+
+
+def promote(db: Session, user_id: int | None, model_id: int, override: str | None = None) -> Promotion:
+    """With no user, it is the site's policy that promotes."""
+    replaced = analyses.lock_active(db)
+    model = lock(db, analyses.Model, model_id)
+    if model.active:
+        raise Conflict(f"Model {model.id} is already the active one.")
+    analyses.require_usable(db, model)
+    comparison = latest_comparison(db, model.id)
+    if (overridden := obstacle(db, comparison)) and not override:
+        raise Conflict(f"{overridden} To promote model {model.id} all the same, give a reason as `override`.")
+    analyses.activate(db, model.id)
+    promotion = Promotion(
+        model_id=model.id,
+        replaced_id=replaced.id,
+        user_id=user_id,
+        comparison_id=comparison and comparison.id,
+        override=override if overridden else None,
+    )
+    db.add(promotion)
+    db.flush()
+    return promotion
+
+
+def standing(db: Session) -> Promotion | None:
+    """The one that a rollback would take back."""
+    query = sa.select(Promotion).filter_by(rolled_back_at=None).order_by(Promotion.id.desc())
+    promotion, active = db.scalar(query.limit(1)), analyses.active_model(db)
+    return promotion if promotion and active and promotion.model_id == active.id else None
+
+
+def roll_back(db: Session, user_id: int) -> Promotion:
+    active = analyses.lock_active(db)
+    if (promotion := standing(db)) is None:
+        raise Conflict(f"There is nothing to roll back: model {active.id} came with Lungmark.")
+    replaced = lock(db, analyses.Model, promotion.replaced_id)
+    # While a model of synthetic chests was active, real ones were the starter's to judge.
+    is_unusable = replaced.synthetic and studies.has_real_studies(db)
+    analyses.activate(db, (analyses.newest_starter(db) if is_unusable else replaced).id)
+    promotion.rolled_back_at, promotion.rolled_back_by = now(), user_id
+    return promotion
+
+
+def list_promotions(db: Session, limit: int, offset: int) -> tuple[Sequence[Promotion], int]:
+    return page_of(db, sa.select(Promotion).order_by(Promotion.id.desc()), limit, offset)

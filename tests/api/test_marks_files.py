@@ -1,0 +1,110 @@
+import csv
+import io
+import math
+
+import pytest
+
+from tests.real_data import DATA, known_nodules, needs_real_data
+from tests.servers import mark_at
+
+HEADING = "seriesuid,coordX,coordY,coordZ,diameter_mm"
+
+
+@pytest.fixture
+def uid(add, chest):
+    return add(chest(1).files)["series"][0]["series_uid"]
+
+
+@pytest.fixture
+def lines(uid, chest):
+    return [f"{uid},{x:.2f},{y:.2f},{z:.2f},{size:.1f}" for (x, y, z), size in chest(1).nodules]
+
+
+def send(client, text, *, signed=True, name="marks.csv"):
+    return client.post("/marks", params={"signed": signed}, files={"file": (name, text.encode())})
+
+
+def exported(client):
+    return list(csv.DictReader(io.StringIO(client.get("/marks").content.decode("utf-8-sig"))))
+
+
+def balls(rows):
+    return [[float(row[name]) for name in HEADING.split(",")[1:]] for row in rows]
+
+
+def german(line):
+    uid, numbers = line.split(",", 1)
+    return f"{uid};{numbers.replace(',', ';').replace('.', ',')}"
+
+
+SAVED_AS = {
+    "clean": lambda lines: "\n".join(lines),
+    "semicolons and decimal commas": lambda lines: "\ufeff" + "\r\n".join(map(german, lines)),
+    "capitals, backwards": lambda lines: "\n".join(",".join(line.upper().split(",")[::-1]) for line in lines),
+    "title and blank rows": lambda lines: "Nodules, 2026,,,\n\n" + "\n,,,,\n".join(lines) + "\n\n",
+    "quoted, with tabs": lambda lines: "\r".join('"' + line.replace(",", '"\t"') + '"' for line in lines),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_table_gives_the_same_marks_however_it_was_saved(admin, lines, way):
+    outcome = send(admin, SAVED_AS[way]([HEADING, *lines])).json()
+    assert (outcome["marks"], outcome["signed"], outcome["skipped"]) == (3, 1, [])
+    assert balls(exported(admin)) == balls(csv.DictReader([HEADING, *lines]))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("seriesuid,coordX,coordY,diameter_mm\n1.2.3,1,2,5", "no column coordZ"),
+        (f"{HEADING}\n1.2.3,1,5,2,5,3,5,6", "line 2: more values than columns"),
+        (f"{HEADING}\n\n1.2.3,1,2,three,6", 'line 3: "three"'),
+        (HEADING.replace(",", ";") + "\n1.2.3;1.204;2,5;3;6", "neither for thousands"),
+        (HEADING, "no rows"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_the_cause(admin, text, cause):
+    assert cause in send(admin, text).json()["detail"]
+
+
+def test_rows_that_fit_nowhere_are_reported_by_line_and_keep_the_read_unsigned(admin, uid, lines):
+    outcome = send(admin, "\n".join([HEADING, lines[0], "1.2.3,0,0,0,5", f"{uid},0,0,9000,5"])).json()
+    assert [(each["what"], each["reason"][:15]) for each in outcome["skipped"]] == [
+        ("line 3", "No series has t"),
+        ("line 4", "It lies outside"),
+    ]
+    assert (outcome["marks"], admin.get("/studies/1").json()["read_state"]) == (1, "draft")
+
+
+def test_importing_again_doubles_nothing_and_amends_what_changed(admin, lines):
+    for count in (3, 3, 2):
+        send(admin, "\n".join([HEADING, *lines[:count]])).raise_for_status()
+        assert [row["complete"] for row in exported(admin)] == ["1"] * count
+
+
+def test_imported_marks_can_be_trained_on(admin, lines, train):
+    send(admin, "\n".join([HEADING, *lines]))
+    assert (train()["status"], admin.get("/models/2").json()["learner"]) == ("succeeded", "pl-tri-training")
+
+
+def test_an_export_holds_no_formula_and_imports_under_another_name(admin, client_for, uid, chest):
+    reader = client_for("=reader", "radiologist")
+    path = f"/reads/{reader.post('/series/1/read').json()['read']['id']}"
+    change = {"marks": {"a": mark_at(1, *chest(1).nodules[0])}, "descriptions": {"a": {"comment": "@SUM(1)"}}}
+    reader.patch(path, json=change).raise_for_status()
+    (row,) = exported(admin)
+    assert (row["reader"], row["comment"], row["complete"]) == ("'=reader", "'@SUM(1)", "0")
+    assert send(admin, admin.get("/marks").text).json()["signed"] == 0
+    assert {each["reader"] for each in exported(admin)} == {"'=reader", "Imported: =reader"}
+
+
+@needs_real_data
+def test_each_lidc_reader_lands_on_luna16s_nodule(admin, add):
+    folder = DATA / "ct" / "LIDC-IDRI-0001"
+    uid = add(sorted(folder.glob("*.dcm")))["series"][0]["series_uid"]
+    outcome = send(admin, (folder / "069.xml").read_text(), name="069.XML").json()
+    ((centre, diameter),) = known_nodules(uid)
+    assert (outcome["marks"], outcome["signed"]) == (4, 4)
+    for *point, size in balls(exported(admin)):
+        assert math.dist(point, centre) < 2.5
+        assert size == pytest.approx(diameter, rel=0.15)
