@@ -1,5 +1,7 @@
 """Simulated exams: real lungs, with real nodules planted in them, as a site's scanner would show them."""
 
+import gzip
+import pickle
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,3 +75,8 @@ class Chest:
         greys = np.rint((planes.astype(np.float32) - HU_RANGE[0]) / _HU_A_GREY).astype(np.uint8)
         truth = Truth([*map(moved, nodules)], [*map(moved, self.known)], complete=True)
         return Exam(geometry, blocks, greys, truth.nodules, truth.is_clear(blocks.point_mm))
+
+
+def read_exams(folder):
+    """One site's, by the patient whose lungs they show."""
+    return {path.name: pickle.loads(gzip.decompress(path.read_bytes())) for path in sorted(folder.iterdir())}

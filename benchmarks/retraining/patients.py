@@ -23,7 +23,7 @@ class Patient:
 
     @classmethod
     def of(cls, exam, nodules, random, wrong=0):
-        """A wrong mark errs twice: its nodule goes unmarked, and the mark is on one of the likeliest others."""
+        """A wrong mark errs twice: its nodule goes unmarked, and it lies on a likely normal object."""
         own, blocks = (
             [exam.nodules[row] for row in random.permutation(len(exam.nodules))[:nodules]],
             exam.blocks,
@@ -43,6 +43,7 @@ class Patient:
     def planes(self):
         return self.exam.planes()[self.rows]
 
-    def case(self, number, *, marked=True, signed=True):
+    def case(self, number, *, marked=True, signed=True, describer=None):
+        blocks = describer.again(self.blocks(), self.planes()) if describer else self.blocks()
         opinions = [Opinion(self.marks, cleared_z_mm=[(-np.inf, np.inf)] * signed)] * marked
-        return Case(number, self.exam.geometry, Profile.CONTEXT, self.blocks(), opinions)
+        return Case(number, self.exam.geometry, Profile.CONTEXT, blocks, opinions)

@@ -75,6 +75,11 @@ def upgrade() -> None:
     op.drop_column("models", "evaluation")
     op.add_column("series", sa.Column("stale", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("series", sa.Column("disagreement", sa.Double(), nullable=True))
+    op.add_column("series", sa.Column("scored_by", sa.Integer(), nullable=True))
+    op.execute(
+        "UPDATE series SET scored_by = (SELECT model_id FROM analyses JOIN models ON models.id = model_id "
+        "WHERE series_id = series.id ORDER BY active DESC, analyses.id DESC LIMIT 1)"
+    )
     op.create_index(op.f("ix_series_stale"), "series", ["stale"])
     op.add_column("studies", sa.Column("opened", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.execute("UPDATE studies SET opened = true WHERE id IN (SELECT study_id FROM reads)")

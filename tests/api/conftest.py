@@ -19,15 +19,15 @@ _described = {}
 @pytest.fixture(autouse=True)
 def described_once(monkeypatch):
     """The networks take seconds over a chest, and the tests use the same few again and again."""
-    describe = Describer.__call__
+    describe = Describer.with_planes
 
     def remembering(self, volume, lungs):
-        key = volume.geometry, volume.sha256()
+        key = volume.geometry, volume.sha256(), self.networks.flat.decide.weight.sum().item()
         if key not in _described:
             _described[key] = describe(self, volume, lungs)
         return _described[key]
 
-    monkeypatch.setattr(Describer, "__call__", remembering)
+    monkeypatch.setattr(Describer, "with_planes", remembering)
 
 
 @pytest.fixture

@@ -190,3 +190,8 @@ def test_the_studies_to_mark_next_are_those_on_which_the_networks_disagree_most(
         *sorted(series_ids, key=spread, reverse=True),
         waiting,
     ]
+
+
+def test_in_second_reader_mode_only_an_admin_sees_which_to_mark_next(admin, radiologist):
+    admin.put("/reading-mode", json={"mode": "second_reader"}).raise_for_status()
+    assert [each.get("/studies?sort=disagreement").status_code for each in (admin, radiologist)] == [200, 409]

@@ -60,6 +60,7 @@ def test_a_table_gives_the_same_marks_however_it_was_saved(admin, lines, way):
         (f"{HEADING}\n1.2.3,1,5,2,5,3,5,6", "line 2: more values than columns"),
         (f"{HEADING}\n\n1.2.3,1,2,three,6", 'line 3: "three"'),
         (HEADING.replace(",", ";") + "\n1.2.3;1.204;2,5;3;6", "neither for thousands"),
+        (f"{HEADING},complete\n1.2.3,1,2,3,6,FALSCH", "must be 1 or 0"),
         (HEADING, "no rows"),
     ],
 )
@@ -68,7 +69,7 @@ def test_an_ambiguous_table_is_refused_with_the_cause(admin, text, cause):
 
 
 def test_rows_that_fit_nowhere_are_reported_by_line_and_keep_the_read_unsigned(admin, uid, lines):
-    outcome = send(admin, "\n".join([HEADING, lines[0], "1.2.3,0,0,0,5", f"{uid},0,0,9000,5"])).json()
+    outcome = send(admin, "\n".join([HEADING, lines[0], "9.9.9,0,0,0,5", f"{uid},0,0,9000,5"])).json()
     assert [(each["what"], each["reason"][:15]) for each in outcome["skipped"]] == [
         ("line 3", "No series has t"),
         ("line 4", "It lies outside"),
@@ -80,6 +81,32 @@ def test_importing_again_doubles_nothing_and_amends_what_changed(admin, lines):
     for count in (3, 3, 2):
         send(admin, "\n".join([HEADING, *lines[:count]])).raise_for_status()
         assert [row["complete"] for row in exported(admin)] == ["1"] * count
+
+
+@pytest.mark.parametrize("kept", [0, -1], ids=["merged cells", "cut short"])
+def test_a_nodule_without_its_whole_uid_keeps_every_read_unsigned(admin, uid, lines, kept):
+    outcome = send(admin, "\n".join([HEADING, lines[0], lines[1].replace(uid, uid[:kept])])).json()
+    assert (outcome["marks"], outcome["signed"], len(outcome["skipped"])) == (1, 0, 1)
+
+
+def test_importing_again_can_take_back_and_restore_a_signature(admin, uid, lines):
+    for extra, complete in (([], 1), ([f"{uid},0,0,9000,5"], 0), ([], 1)):
+        assert send(admin, "\n".join([HEADING, *lines, *extra])).json()["signed"] == complete
+        assert {row["complete"] for row in exported(admin)} == {str(complete)}
+
+
+def test_a_readers_name_in_another_case_is_the_same_reader(admin, lines):
+    send(admin, "\n".join([f"{HEADING},reader", f"{lines[0]},Smith", f"{lines[1]},smith"]))
+    assert [row["reader"] for row in exported(admin)] == ["Imported: Smith"] * 2
+
+
+def test_importing_again_after_late_slices_replaces_the_marks(admin, add, chest):
+    uid = add(chest(1).files[:-1])["series"][0]["series_uid"]
+    lines = [f"{uid},{x},{y},{z},{size}" for (x, y, z), size in chest(1).nodules]
+    send(admin, "\n".join([HEADING, *lines]))
+    add(chest(1).files)
+    assert send(admin, "\n".join([HEADING, *lines[:2]])).json()["removed"] == 1
+    assert len(exported(admin)) == 2
 
 
 def test_imported_marks_can_be_trained_on(admin, lines, train):

@@ -1,5 +1,6 @@
 import pytest
 
+from lungmark.analysis import jobs as analysis_jobs
 from lungmark.detect import comparison
 from tests.servers import ANY_SCAN, mark_nodules
 
@@ -8,6 +9,7 @@ from tests.servers import ANY_SCAN, mark_nodules
 def one_patient_is_enough(monkeypatch):
     monkeypatch.setattr(comparison, "MIN_NODULES", 1)
     monkeypatch.setattr(comparison, "MIN_PATIENTS", 1)
+    monkeypatch.setattr(comparison, "_UNSEEN_NODULES", 0)
 
 
 @pytest.fixture
@@ -97,6 +99,7 @@ def test_each_rollback_goes_one_promotion_back(admin, analysed, train, promote, 
     before = admin.get(f"/studies/{analysed['id']}/findings").json()
     first = promote(train()["model_id"])
     promote(train(seed=1)["model_id"])
+    assert "not the active" in refusal(admin.post("/rollback", json={"model_id": first}))
     for expected in (first, 1):
         admin.post("/rollback").raise_for_status()
         work()
@@ -142,3 +145,24 @@ def test_acceptance_counts_signed_verdicts_on_what_was_put_up_for_review(admin, 
     assert admin.get("/acceptance").json()["items"] == [
         {"month": month, "scanner": scanner["name"], "accepted": 1, "rejected": 1, "not_reported": 0}
     ]
+
+
+def test_a_rollback_holds_at_once_and_all_of_a_studys_readers_get_the_same_findings(
+    admin, radiologist, analysed, train, promote
+):
+    path, later = f"/series/{analysed['series'][0]['id']}/read", train(seed=1)["model_id"]
+    promote(train()["model_id"])
+    admin.post("/rollback")
+    assert admin.post(path).json()["analysis"]["model_id"] == 1
+    promote(later)
+    assert radiologist.post(path).json()["analysis"]["model_id"] == 1
+
+
+def test_a_failure_in_rescoring_keeps_the_earlier_findings_and_says_so(
+    admin, analysed, train, promote, monkeypatch
+):
+    model_id = train()["model_id"]
+    monkeypatch.setattr(analysis_jobs, "_detect", lambda *_: 1 / 0)
+    promote(model_id)
+    assert (judge(admin, analysed), admin.get("/workers").json()["rescoring"]) == (1, 0)
+    assert "earlier model" in admin.get(f"/studies/{analysed['id']}").json()["status_reason"]

@@ -43,3 +43,4 @@ def test_an_upgrade_keeps_every_row(site, analysed, tmp_path):
     with engine.connect() as upgraded:
         assert {query: upgraded.execute(query).all() for query in rows} == rows
         assert upgraded.scalars(sa.text("SELECT opened FROM studies ORDER BY id")).all() == [True, False]
+        assert upgraded.scalars(sa.text("SELECT scored_by FROM series")).all() == [1, 1]

@@ -1,11 +1,15 @@
 import math
 
+import numpy as np
 import pytest
 
+from lungmark.analysis.service import Model
 from lungmark.analysis.tiling import blocks_of
 from lungmark.core.jobs import Job
+from lungmark.detect.context import fine_tuning
 from lungmark.detect.labels import Label, label_blocks
 from lungmark.detect.learners import Learner
+from lungmark.detect.lung_blocks import FEATURES
 from lungmark.detect.profiles import Profile
 from lungmark.reading.service import Read, opinion_of
 from lungmark.studies.service import Series
@@ -121,8 +125,18 @@ def test_a_copy_of_a_held_out_scan_is_held_out_too(admin, signed, add, chest, mo
     assert (training["series_ids"], training["held_out_series_ids"]) == ([first], [copy])
 
 
+def test_another_exam_under_a_held_out_patients_other_name_is_held_out(signed, add, chest, model):
+    first, second = signed(1), signed(2)
+    model()
+    alias = {"PatientID": "ALIAS", "PatientName": "Alias", "PatientBirthDate": "19500101"}
+    add(chest(2, StudyInstanceUID="2.25.1", **alias).files)
+    other_exam = signed(3, **alias)
+    training = model()["training"]
+    assert (training["series_ids"], training["held_out_series_ids"]) == ([first], [second, other_exam])
+
+
 def test_studies_are_chosen_by_date_scanner_and_reader(admin, radiologist, signed, add, chest, model):
-    old, held_out = signed(1, StudyDate="20200131"), signed(2, StudyDate="20200131")
+    old, held_out = (signed(seed, real=True, StudyDate="20200131") for seed in (1, 2))
     study = add(chest(3, StudyDate="20200201", ManufacturerModelName="New").files)
     mark_nodules(radiologist, study, chest(3).nodules[:2])
     (reader_id,) = [each["id"] for each in admin.get("/users").json()["items"] if each["name"] == "reader"]
@@ -132,7 +146,7 @@ def test_studies_are_chosen_by_date_scanner_and_reader(admin, radiologist, signe
     )
 
     def trained_on(**studies):
-        training = model(studies=studies, learner="single")["training"]
+        training = model(studies=studies | ANY_SCAN["studies"], learner="single")["training"]
         assert training["held_out_series_ids"] == [held_out]
         assert training["studies"].items() >= studies.items()
         return training["series_ids"], training["unlabelled_blocks"] > 0
@@ -141,7 +155,7 @@ def test_studies_are_chosen_by_date_scanner_and_reader(admin, radiologist, signe
     assert trained_on(acquired_from="2020-02-01") == ([new], False)
     assert trained_on(scanners=[name for name in scanners if name.endswith(" New")]) == ([new], False)
     assert trained_on(reader_ids=[reader_id]) == ([old, new], True)
-    assert "dates and scanners" in refusal(admin, studies={"scanners": ["None such"]})
+    assert "dates and scanners" in refusal(admin, studies={"scanners": ["None such"], **ANY_SCAN["studies"]})
 
 
 def test_real_studies_leave_the_synthetic_ones_out(admin, signed, add, chest, model):
@@ -232,3 +246,25 @@ def test_a_job_that_runs_again_stores_no_second_model(admin, signed, train, queu
     before = admin.get("/models").json()
     work()
     assert admin.get("/models").json() == before
+
+
+def test_fine_tuning_changes_only_the_plane_network_and_features_follow_in_the_background(
+    site, admin, signed, add, chest, model, train, promote, work, monkeypatch
+):
+    monkeypatch.setattr(fine_tuning, "STEPS", 3)
+    signed(1)
+    assert "two training patients" in train(fine_tune=True)["message"]
+    signed(2), signed(3)
+    earlier = add(chest(4).files)
+    tuned = model(fine_tune=True)
+    promote(tuned["id"])
+    later = add(chest(5).files)
+    work()
+    with site.transaction() as db:
+        networks = [db.get(Model, each).networks_sha256 for each in (1, tuned["id"])]
+    for study in (earlier, later):
+        assert admin.get(f"/studies/{study['id']}/findings").json()["model_id"] == tuned["id"]
+        before, after = (blocks_of(site, study["series"][0]["id"], each).features for each in networks)
+        changed = np.array(FEATURES[Profile.CONTEXT])[(before != after).any(axis=0)]
+        assert list(changed) == ["evidence", "axial", "coronal", "sagittal"]
+    assert admin.post("/training-runs", json={"fine_tune": True, "profile": "paper"}).status_code == 422

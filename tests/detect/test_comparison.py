@@ -44,7 +44,7 @@ def test_even_a_far_better_model_needs_enough_patients():
 
 
 def test_more_exams_of_the_same_patients_are_no_more_evidence():
-    new, old = tallies(20, jitter=0.5), tallies(20)
+    new, old = tallies(40, jitter=2), tallies(40)
     once, thrice = compare(new, old).differences, compare(new * 3, old * 3).differences
     assert (once.sensitivity, once.sensitivity.low < once.sensitivity.high) == (thrice.sensitivity, True)
 
@@ -55,3 +55,13 @@ def test_a_model_that_misses_one_more_nodule_in_ten_does_not_pass():
         for seed in range(5)
     ]
     assert not any(verdict.passes for verdict in verdicts)
+
+
+def test_agreeing_on_a_few_nodules_rules_out_no_loss():
+    assert compare(tallies(25), tallies(25)).verdict == "too_little_evidence"
+    assert compare(tallies(35), tallies(35)).verdict == "no_worse"
+
+
+def test_a_model_as_bad_as_the_active_one_fails_against_the_starter():
+    compared = compare(tallies(gain=-0.7), tallies(gain=-0.7), tallies())
+    assert (compared.verdict, "starter" in compared.reason) == ("worse", True)

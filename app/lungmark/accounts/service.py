@@ -18,7 +18,7 @@ MAX_NAME_LENGTH = 64
 
 
 def user_named(db: Session, name: str) -> User | None:
-    return db.scalar(sa.select(User).filter_by(folded_name=_folded(name)))
+    return db.scalar(sa.select(User).filter_by(folded_name=folded(name)))
 
 
 def name_of(db: Session, user_id: int) -> str:
@@ -31,7 +31,7 @@ def create_user(db: Session, name: str, role: Role, *, disabled: bool = False) -
         raise Invalid(f"A user name has 1 to {MAX_NAME_LENGTH} printable characters.")
     if user_named(db, name):
         raise Conflict(f'There is already a user named "{name}".')
-    user = User(name=name, folded_name=_folded(name), role=role, disabled=disabled)
+    user = User(name=name, folded_name=folded(name), role=role, disabled=disabled)
     db.add(user)
     db.flush()
     return user
@@ -85,5 +85,5 @@ def _tokens(caller: Caller | None) -> sa.Select[Credential]:
     return query if caller is None or caller.role is Role.ADMIN else query.filter_by(user_id=caller.id)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name.strip()).casefold()

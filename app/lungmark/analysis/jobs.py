@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service
@@ -77,7 +76,12 @@ def _failing_visibly(site: Site, series_id: int) -> Iterator[None]:
         log.exception("The analysis of series %d failed", series_id)
         reason = f"The analysis failed ({type(error).__name__}). The worker's log has the details."
         with site.transaction() as db:
-            studies.set_status(lock(db, Series, series_id), Status.FAILED, reason)
+            series = lock(db, Series, series_id)
+            if series.status is Status.ANALYSED:
+                reason = f"These are an earlier model's findings. {reason}"
+                studies.set_status(series, Status.ANALYSED, reason, series.finding_count)
+            else:
+                studies.set_status(series, Status.FAILED, reason)
 
 
 def _score(site: Site, series_id: int) -> None:
@@ -142,8 +146,8 @@ def _record(db: Session, series: Series, analysis: Analysis | None) -> None:
         studies.set_status(series, Status.NOT_ANALYSED, NO_LUNGS)
         return
     # A model that is made active again has scored the series before.
-    stored = db.scalar(sa.select(Analysis).filter_by(series_id=series.id, model_id=analysis.model_id))
+    stored = service.analysis_by(db, series, analysis.model_id)
     if stored is None:
         db.add(stored := analysis)
         db.flush()
-    studies.set_status(series, Status.ANALYSED, findings=len(stored.flagged))
+    service.show(series, stored)

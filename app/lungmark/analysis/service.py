@@ -90,11 +90,28 @@ def activate(db: Session, model_id: int) -> None:
 
 
 def current_analysis(db: Session, series: studies.Series) -> Analysis | None:
-    """That of the model in use, or else the latest; None unless the series stands as analysed."""
+    """None unless the series stands as analysed. After a rollback, the earlier one is back at once."""
     if series.status is not studies.Status.ANALYSED:
         return None
-    query, in_use = sa.select(Analysis).filter_by(series_id=series.id), model_for(db, series).id
-    return db.scalar(query.order_by(Analysis.model_id != in_use, Analysis.id.desc()).limit(1))
+    in_use = series.stale and analysis_by(db, series, model_for(db, series).id)
+    return in_use or analysis_by(db, series, series.scored_by)
+
+
+def analysis_by(db: Session, series: studies.Series, model_id: int | None) -> Analysis | None:
+    return db.scalar(sa.select(Analysis).filter_by(series_id=series.id, model_id=model_id))
+
+
+def show(series: studies.Series, analysis: Analysis) -> None:
+    studies.set_status(series, studies.Status.ANALYSED, findings=len(analysis.flagged))
+    series.scored_by = analysis.model_id
+
+
+def note_opening(db: Session, study: studies.Study) -> None:
+    """From now on its findings stay, so that all its readers review the same ones."""
+    study.opened = True
+    for series in study.series:
+        if series.stale and (analysis := current_analysis(db, series)):
+            show(series, analysis)
 
 
 def findings_of(db: Session, series: studies.Series, min_score: float | None) -> AnalysisOut:

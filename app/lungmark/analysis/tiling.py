@@ -4,15 +4,20 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from lungmark.analysis import service
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find
 from lungmark.core.site import Site
-from lungmark.detect.describers import Describe, describer
+from lungmark.detect.describers import Describe, describe_each, describer
 from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.scope import MISSING_SLICES, survey
 from lungmark.studies import service as studies
+
+if TYPE_CHECKING:
+    from lungmark.detect.context.describing import Describer
+    from lungmark.detect.context.judging import Planes
 
 # Analysis and training may want the same series at once, and each scan in hand takes a gigabyte.
 _one_at_a_time = threading.Lock()
@@ -34,24 +39,38 @@ def _stored(site: Site, series_id: int, networks_sha256: str | None) -> LungBloc
         series = find(db, studies.Series, series_id)
     if service.lacks_lungs(series):
         return None
-    return LungBlocks.from_bytes(site.blobs.get(_key(series, networks_sha256)))
+    return LungBlocks.from_bytes(site.blobs.get(blocks_key(series, networks_sha256)))
 
 
 def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
     """For both profiles while the pixels are at hand, so that training need not read them."""
     with site.transaction() as db:
         series = find(db, studies.Series, series_id)
-        volume, ways = studies.load_volume(site.blobs, series), {None, networks_sha256}
-        ways.add(service.newest_starter(db).networks_sha256)
+        volume = studies.load_volume(site.blobs, series)
+        ways = dict.fromkeys([service.newest_starter(db).networks_sha256, networks_sha256, None])
     lungs = survey(volume, series.thickness_mm)
     gaps = [MISSING_SLICES] if series.filled_slices else []
     with site.transaction() as db:
         studies.set_lungs(db, series_id, lungs.volume_ml, lungs.limitations + gaps)
-    missing = [way for way in ways if not (lungs.are_missing or site.blobs.has(_key(series, way)))]
+    missing = [way for way in ways if not (lungs.are_missing or site.blobs.has(blocks_key(series, way)))]
+
+    def store(some: list[str | None]) -> None:
+        described = describe_each([describer_of(site.blobs, way) for way in some], volume, lungs.mask)
+        for way, blocks in zip(some, described, strict=True):
+            site.blobs.put(blocks_key(series, way), blocks.to_bytes())
+
     with ThreadPoolExecutor() as threads:
-        described = threads.map(lambda way: describer_of(site.blobs, way)(volume, lungs.mask), missing)
-        for way, blocks in zip(missing, described, strict=True):
-            site.blobs.put(_key(series, way), blocks.to_bytes())
+        list(threads.map(store, ([way for way in missing if way], [way for way in missing if not way])))
+
+
+def with_planes(site: Site, series_id: int, networks: "Describer") -> "tuple[LungBlocks, Planes] | None":
+    """What fine-tuning learns from. It is not stored, being a hundred times the size of the features."""
+    with _one_at_a_time:
+        with site.transaction() as db:
+            series = find(db, studies.Series, series_id)
+            volume = studies.load_volume(site.blobs, series)
+        lungs = survey(volume, series.thickness_mm)
+        return None if lungs.are_missing else networks.with_planes(volume, lungs.mask)
 
 
 @lru_cache(maxsize=3)
@@ -59,5 +78,5 @@ def describer_of(blobs: Blobs, networks_sha256: str | None) -> Describe:
     return describer(service.model_file(blobs, networks_sha256) if networks_sha256 else None)
 
 
-def _key(series: studies.Series, networks_sha256: str | None) -> str:
+def blocks_key(series: studies.Series, networks_sha256: str | None) -> str:
     return f"{series.folder}/blocks-{networks_sha256 or 'paper'}.safetensors"

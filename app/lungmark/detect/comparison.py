@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from lungmark.detect.verdicts import (
 )
 
 _RESAMPLES = 1000
+# The rule of three: what none of n nodules shows may still concern 3 in n. A bootstrap cannot tell.
+_UNSEEN_NODULES = 3
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,29 @@ class Compared:
     differences: Differences | None
 
 
-def compare(candidate: Sequence[Tally], active: Sequence[Tally]) -> Compared:
-    """The tallies are of the same scans, in the same order."""
+def compare(candidate: Sequence[Tally], active: Sequence[Tally], starter: Sequence[Tally] = ()) -> Compared:
+    """The tallies are of the same scans, in the same order.
+
+    It must pass against the starter too, or a chain of models that are each no worse could end far below it.
+    """
+    compared = _against(candidate, active)
+    if compared.verdict.passes and starter and not (floor := _against(candidate, starter)).verdict.passes:
+        return replace(compared, verdict=floor.verdict, reason=f"That is against the starter. {floor.reason}")
+    return compared
+
+
+def _against(candidate: Sequence[Tally], active: Sequence[Tally]) -> Compared:
     new, old = evaluate(candidate), evaluate(active)
+    with_nodules = len({tally.patient for tally in active if tally.is_complete and tally.counts["nodules"]})
     verdict, differences = Verdict.TOO_LITTLE_EVIDENCE, None
     if new is None or old is None:
         reason = "No held-out patient has been read yet."
     elif old.false_findings_per_scan is None:
         reason = "No held-out patient has a read signed as complete, so false findings cannot be counted."
-    elif old.nodules < MIN_NODULES or old.patients < MIN_PATIENTS:
+    elif old.nodules < MIN_NODULES or with_nodules < MIN_PATIENTS:
         reason = (
-            f"A verdict takes {MIN_NODULES} nodules and {MIN_PATIENTS} held-out patients with complete "
-            f"reads. There are {old.nodules} and {old.patients}."
+            f"A verdict takes {MIN_NODULES} nodules in {MIN_PATIENTS} held-out patients with complete "
+            f"reads. There are {old.nodules} in {with_nodules}."
         )
     else:
         differences = _differences(
@@ -84,7 +97,9 @@ def _differences(pairs: Sequence[tuple[Tally, Tally]]) -> Differences:
     draws = np.random.default_rng(0).integers(len(patients), size=(_RESAMPLES, len(patients)))
     samples = ([pair for row in rows for pair in patients[row]] for rows in draws)
     resampled = [_gains(sample) for sample in samples if any(new.counts["nodules"] for new, _ in sample)]
-    columns = np.vstack([_gains(pairs), np.percentile(resampled, (2.5, 97.5), axis=0)]).round(6)
+    value, (low, high) = _gains(pairs), np.percentile(resampled, (2.5, 97.5), axis=0)
+    least = np.array([1, 1, 0]) * _UNSEEN_NODULES / sum(new.counts["nodules"] for new, _ in pairs)
+    columns = np.vstack([value, np.minimum(low, value - least), np.maximum(high, value + least)]).round(6)
     return Differences(*(Difference(*column) for column in columns.T.tolist()))
 
 

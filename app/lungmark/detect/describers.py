@@ -1,6 +1,6 @@
 """Choosing how a volume becomes blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,3 +21,20 @@ def describer(networks: bytes | None) -> Describe:
     from lungmark.detect.context.describing import Describer
 
     return Describer.from_bytes(networks)
+
+
+def describe_each(
+    describers: Sequence[Describe], volume: Volume, lungs: NDArray[np.bool_]
+) -> Iterator[LungBlocks]:
+    """The search takes most of the time, so those that search alike do it once."""
+    from lungmark.detect.context.describing import Describer
+
+    searched = None
+    for each in describers:
+        if not isinstance(each, Describer):
+            yield each(volume, lungs)
+        elif searched and each.searches_like(searched[0]):
+            yield each.again(*searched[1])
+        else:
+            searched = each, each.with_planes(volume, lungs)
+            yield searched[1][0]

@@ -16,6 +16,8 @@ from lungmark.problems import Invalid
 
 MAX_NEGATIVES = 10_000
 MAX_UNLABELLED = 20_000
+# For fine-tuning, each series is loaded and searched afresh, which takes seconds.
+MAX_READ_TO_TUNE, MAX_UNREAD_TO_TUNE = 100, 20
 
 
 @dataclass(frozen=True, eq=False)

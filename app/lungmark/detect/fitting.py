@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lungmark import learn
-from lungmark.detect.blending import UNTESTED_SHARE, Floats, blended, on_scale_of, share_borne_out
+from lungmark.detect.blending import UNTESTED_SHARE, blended, on_scale_of, share_borne_out
 from lungmark.detect.code_version import code_version
 from lungmark.detect.detector import Detector, compressed
 from lungmark.detect.examples import Examples, TooFewExamples
@@ -44,10 +44,14 @@ _ESTIMATORS = {
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """What a site's head builds on: the starter's, and the rows that it learnt from."""
+    """What a site's head builds on: the starter's, and the rows that it learnt from.
+
+    After fine-tuning, `as_it_sees` are the site's rows with the features that they had before.
+    """
 
     detector: Detector
     examples: Examples
+    as_it_sees: Examples | None = None
 
     @classmethod
     def from_bytes(cls, head: bytes, examples: bytes) -> Self:
@@ -114,21 +118,19 @@ def fit_detector(
     even = examples.scan_share > 0
     normal = Label.NEGATIVE if _has_enough(examples.take(even), Label.NEGATIVE) else Label.UNLABELLED
     scored = even & ~np.isnan(log_odds) & np.isin(examples.labels, (Label.POSITIVE, normal))
-    return _settled(fit, start, examples.take(scored), log_odds[scored], normal)
-
-
-def _settled(fit: Fit, start: Start | None, unseen: Examples, log_odds: Floats, normal: Label) -> Fit:
-    """With its share and its threshold, as far as the unseen rows can tell them."""
-    can_tell, flagged_before = _has_enough(unseen, Label.POSITIVE, normal), None
+    unseen, log_odds, flags = examples.take(scored), log_odds[scored], None
+    can_tell = _has_enough(unseen, Label.POSITIVE, normal)
     if start:
         starters = start.detector.log_odds(unseen.features)
         share = share_borne_out(unseen, starters, log_odds) if can_tell else UNTESTED_SHARE
         fit = replace(fit.changed(lambda own: blended(start.detector, own, share)), share=share)
         log_odds = (1 - share) * starters + share * log_odds
-        flagged_before = start.detector.calibrated(starters) >= start.detector.threshold
+        flags = (
+            start.detector.score((start.as_it_sees or examples).features[scored]) >= start.detector.threshold
+        )
     if not can_tell:
         return fit
-    point = tuned(fit.detector, unseen, log_odds, flagged_before)
+    point = tuned(fit.detector, unseen, log_odds, flags)
     fit = fit.changed(lambda detector: replace(point, networks=detector.networks))
     return replace(fit, threshold_patients=len(np.unique(unseen.patients)))
 

@@ -6,7 +6,7 @@ MIN_NODULES = 20
 MIN_PATIENTS = 10
 SENSITIVITY_MARGIN = 0.05
 # Beyond the active model's rate, or beyond the one a scan that thresholds aim at if that is more.
-FALSE_FINDINGS_MARGIN = 1
+FALSE_FINDINGS_MARGIN = 0.5
 
 
 class Verdict(StrEnum):

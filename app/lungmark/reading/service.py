@@ -40,7 +40,7 @@ def open_read(db: Session, user_id: int, series_id: int, *, consensus: bool = Fa
             findings_withheld=reads.findings_withheld(db, user_id, study.id),
         )
     db.add(read)
-    studies.note_opening(study)
+    analyses.note_opening(db, study)
     shown = read.coverage.get(series.id)
     if not read.signed_at:
         shown = read.coverage[series.id] = shown or Coverage(series_id=series.id)

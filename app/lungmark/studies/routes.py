@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from lungmark.core.access import Role
 from lungmark.core.api import ADMINS_ONLY, CurrentCaller, CurrentSite, Db, Id, Page
 from lungmark.core.database import find
 from lungmark.core.pages import render
@@ -45,6 +46,8 @@ async def import_studies(request: Request, site: CurrentSite) -> Response:
 
 @api.get("/studies")
 def list_studies(db: Db, caller: CurrentCaller, wanted: Annotated[WorklistQuery, Query()]) -> Page[StudyOut]:
+    if wanted.sort == "disagreement" and caller.role is not Role.ADMIN:
+        worklist.require_concurrent_reading(db)
     studies, total = worklist.list_studies(db, caller.id, wanted)
     return Page(items=worklist.describe(db, studies), total=total)
 

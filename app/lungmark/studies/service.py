@@ -65,13 +65,6 @@ def note_signature(db: Session, study_id: int, user_id: int | None, series_ids: 
     db.execute(sa.update(Series).where(Series.id.in_(series_ids)).values(late=False))
 
 
-def note_opening(study: Study) -> None:
-    """From now on its findings stay, so that all its readers review the same ones."""
-    study.opened = True
-    for series in study.series:
-        series.stale = False
-
-
 def mark_stale(db: Session) -> bool:
     """The analysed series of every study that no one has opened. Says if there are any."""
     unopened = Series.study_id.in_(sa.select(Study.id).where(~Study.opened))
@@ -90,9 +83,15 @@ def stale_series(db: Session) -> Sequence[int]:
     return db.scalars(sa.select(Series.id).where(_CURRENT, Series.stale).order_by(Series.id.desc())).all()
 
 
-def patients_by_pixels(db: Session, hu_sha256: Iterable[str]) -> dict[str, set[int]]:
+def pixel_owners(db: Session, patients: Iterable[int]) -> dict[str, set[int]]:
+    """By the hash of each volume that these patients have: everyone who has it."""
+    theirs = sa.select(Series.hu_sha256).join(Study).where(Study.patient_pk.in_(patients))
+    query = (
+        sa.select(Series.hu_sha256, Study.patient_pk)
+        .join(Study)
+        .where(Series.hu_sha256.in_(theirs.correlate(None)))
+    )
     owners = defaultdict(set)
-    query = sa.select(Series.hu_sha256, Study.patient_pk).join(Study).where(Series.hu_sha256.in_(hu_sha256))
     for pixels, patient in db.execute(query):
         owners[pixels].add(patient)
     return owners
@@ -104,6 +103,10 @@ def has_real_studies(db: Session) -> bool:
 
 def study_ids(db: Session, *, synthetic: bool) -> Sequence[int]:
     return db.scalars(sa.select(Study.id).filter_by(synthetic=synthetic).order_by(Study.id)).all()
+
+
+def series_uids(db: Session) -> Sequence[str]:
+    return db.scalars(sa.select(Series.series_uid).where(_CURRENT)).all()
 
 
 def series_named(db: Session, series_uid: str) -> Sequence[Series]:

@@ -142,6 +142,8 @@ class Series(Record):
     attempts: Mapped[int] = mapped_column(default=0)
     # Another model has become active. The findings of the last one stay on show until it is scored again.
     stale: Mapped[bool] = mapped_column(server_default=sa.false(), index=True)
+    # The id of the model whose findings it shows.
+    scored_by: Mapped[int | None]
     disagreement: Mapped[float | None]
 
     study: Mapped[Study] = relationship()

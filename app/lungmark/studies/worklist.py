@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.database import page_of
+from lungmark.problems import Conflict
 from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
 from lungmark.studies.tables import Assignee, ModeChoice, ReadingMode, Series, Study
 
@@ -69,6 +70,13 @@ def reading_mode(db: Session) -> ReadingMode:
         db.scalar(sa.select(ModeChoice.mode).order_by(ModeChoice.id.desc()).limit(1))
         or ReadingMode.CONCURRENT
     )
+
+
+def require_concurrent_reading(db: Session) -> None:
+    if reading_mode(db) is ReadingMode.SECOND_READER:
+        raise Conflict(
+            "This order would hint at the findings. In second-reader mode, an admin assigns from it."
+        )
 
 
 def describe(db: Session, studies: Iterable[Study]) -> list[StudyOut]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
+from lungmark.detect.examples import MAX_READ_TO_TUNE, MAX_UNREAD_TO_TUNE
 from lungmark.detect.labels import Opinion
 from lungmark.problems import Conflict
 from lungmark.reading import service as reading
@@ -26,6 +27,7 @@ class Cohort:
     training: list[Entry]
     held_out: list[Entry]
     left_out: list[Entry]
+    selection: Selection
 
     @property
     def has_negatives(self) -> bool:
@@ -55,7 +57,15 @@ def cohort_of(db: Session, entries: list[Entry], selection: Selection, *, synthe
         [entry.as_read_by(selection.reader_ids) for entry in training if selection.admits(entry.series)],
         [entry for entry in held_out if entry.is_complete or entry.has_marks],
         [entry for entry in training if not selection.admits(entry.series)],
+        selection,
     )
+
+
+def few_enough_to_tune(entries: list[Entry]) -> list[Entry]:
+    """Those with marks first, then the newest."""
+    ranked = sorted(entries, key=lambda entry: (not entry.has_marks, -entry.series.id))
+    read, unread = ([entry for entry in ranked if bool(entry.reads) == is_read] for is_read in (True, False))
+    return read[:MAX_READ_TO_TUNE] + unread[:MAX_UNREAD_TO_TUNE]
 
 
 def frozen(entries: list[Entry], *, held_out: bool) -> list[RunSeries]:
@@ -80,7 +90,9 @@ def require_enough(cohort: Cohort, *, needs_negatives: bool, synthetic_left_out:
     message = f"There are too few marks to train on. Still needed: {', and '.join(missing)}."
     if cohort.held_out:
         message += " Reads of held-out patients do not count: read another patient."
-    if any(not in_scope(entry.series) for entry in cohort.left_out):
+    if not cohort.selection.include_out_of_scope and not all(
+        in_scope(each.series) for each in cohort.left_out
+    ):
         message += " Scans of children, or with slices over 3 mm, count only if you include them."
     elif cohort.left_out:
         message += " The chosen dates and scanners leave out studies that have been read."

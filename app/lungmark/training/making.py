@@ -1,18 +1,19 @@
 """In the worker: from a run's frozen data to a model, and to its comparison with the one in use."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from lungmark.analysis import service as analyses
 from lungmark.analysis.jobs import detector_of
-from lungmark.analysis.tiling import blocks_of
+from lungmark.analysis.tiling import blocks_of, with_planes
 from lungmark.core.database import find
 from lungmark.core.site import Site
 from lungmark.detect.comparison import compare
 from lungmark.detect.detector import Detector
 from lungmark.detect.evaluation import Tally, evaluate
-from lungmark.detect.examples import Case, draw_examples
+from lungmark.detect.examples import Case, Examples, draw_examples
 from lungmark.detect.fitting import Start, fit_detector
+from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.profiles import Profile
 from lungmark.progress import Progress
 from lungmark.studies.service import Series
@@ -39,9 +40,13 @@ class Making:
             parts = starter.weights_sha256, str(starter.examples_sha256)
             start = Start.from_bytes(*(analyses.model_file(blobs, part) for part in parts))
             networks_sha256 = starter.networks_sha256
-        cases = self._cases(self.training, networks_sha256, "Labelling blocks", self.between(0, 0.2))
-        examples = draw_examples(cases, run.seed)
-        fit = fit_detector(examples, run.profile, run.seed, self.between(0.2, 0.8), run.learner, start)
+        if start and networks_sha256 and run.fine_tune:
+            networks_sha256, before, examples = self._fine_tuned(networks_sha256)
+            start, fitting = replace(start, as_it_sees=before), self.between(0.75, 0.8)
+        else:
+            cases = self._cases(self.training, networks_sha256, "Labelling blocks", self.between(0, 0.2))
+            examples, fitting = draw_examples(cases, run.seed), self.between(0.2, 0.8)
+        fit = fit_detector(examples, run.profile, run.seed, fitting, run.learner, start)
         by_round = map(evaluate, self._tallies(fit.rounds, networks_sha256, self.between(0.8, 0.9)))
         return analyses.Model(
             profile=run.profile,
@@ -73,14 +78,37 @@ class Making:
 
     def comparison(self, model: analyses.Model) -> Comparison:
         with self.site.transaction() as db:
-            active = analyses.model_in_use(db, synthetic=self.run.synthetic)
-        (new,), (old,) = (
-            self._tallies([detector_of(self.site.blobs, each)], each.networks_sha256, progress)
-            for each, progress in ((model, self.between(0.9, 0.95)), (active, self.between(0.95, 1)))
-        )
+            active, starter = (
+                analyses.model_in_use(db, synthetic=self.run.synthetic),
+                analyses.newest_starter(db),
+            )
+        models = [model, active] if starter.id in (model.id, active.id) else [model, active, starter]
+        tallies = [
+            self._tallies(
+                [detector_of(self.site.blobs, each)], each.networks_sha256, self.between(at, at + 0.03)
+            )[0]
+            for each, at in zip(models, (0.9, 0.93, 0.96), strict=False)
+        ]
         return Comparison(
-            run_id=self.run.id, active_id=active.id, synthetic=self.run.synthetic, **asdict(compare(new, old))
+            run_id=self.run.id, active_id=active.id, synthetic=self.run.synthetic, **asdict(compare(*tallies))
         )
+
+    def _fine_tuned(self, starters_sha256: str) -> tuple[str, Examples, Examples]:
+        """The hash of the new networks, and the same rows with the starter's features and with new ones."""
+        # PyTorch takes a second and 200 MB to import.
+        from lungmark.detect.adapting import adapted
+        from lungmark.detect.context.describing import Describer
+
+        starter = Describer.from_bytes(analyses.model_file(self.site.blobs, starters_sha256))
+        before, planes, progress = [], [], self.between(0, 0.4)
+        for done, entry in enumerate(self.training):
+            progress("Reading the scans", done, len(self.training))
+            if seen := with_planes(self.site, entry.series_id, starter):
+                before.append(self._case(entry, Profile.CONTEXT, seen[0]))
+                planes.append(seen[1])
+        networks, after = adapted(starter, before, planes, self.run.seed, self.between(0.4, 0.75))
+        sha256 = analyses.store_model_file(self.site.blobs, networks)
+        return sha256, draw_examples(before, self.run.seed), draw_examples(after, self.run.seed)
 
     def _tallies(
         self, detectors: Sequence[Detector], networks_sha256: str | None, progress: Progress
@@ -99,10 +127,11 @@ class Making:
         profile = Profile.CONTEXT if networks_sha256 else Profile.PAPER
         for done, entry in enumerate(entries):
             progress(stage, done, len(entries))
-            with self.site.transaction() as db:
-                series = find(db, Series, entry.series_id)
-                patient = series.study.patient_pk
-            if (blocks := blocks_of(self.site, series.id, networks_sha256)) is not None:
-                yield Case(
-                    patient, series.geometry, profile, blocks, OPINIONS.validate_python(entry.opinions)
-                )
+            if (blocks := blocks_of(self.site, entry.series_id, networks_sha256)) is not None:
+                yield self._case(entry, profile, blocks)
+
+    def _case(self, entry: RunSeries, profile: Profile, blocks: LungBlocks) -> Case:
+        with self.site.transaction() as db:
+            series = find(db, Series, entry.series_id)
+            patient = series.study.patient_pk
+        return Case(patient, series.geometry, profile, blocks, OPINIONS.validate_python(entry.opinions))

@@ -9,7 +9,7 @@ from lungmark.core.database import find
 from lungmark.core.pages import render
 from lungmark.detect.model_file import MAX_BYTES
 from lungmark.training import exchange, promotion, service
-from lungmark.training.model_schemas import ModelOut, PromotionOut, PromotionRequest
+from lungmark.training.model_schemas import ModelOut, PromotionOut, PromotionRequest, RollbackRequest
 from lungmark.training.schemas import RunOut
 
 api = APIRouter(tags=["Models"])
@@ -44,9 +44,11 @@ def promote_model(
 
 
 @api.post("/rollback", dependencies=ADMINS_ONLY)
-def roll_back(db: Db, caller: CurrentCaller) -> PromotionOut:
+def roll_back(db: Db, caller: CurrentCaller, request: RollbackRequest | None = None) -> PromotionOut:
     """Take back the latest promotion that stands. Each call goes one further back."""
-    return PromotionOut.model_validate(promotion.roll_back(db, caller.id))
+    return PromotionOut.model_validate(
+        promotion.roll_back(db, caller.id, request.model_id if request else None)
+    )
 
 
 @api.get("/promotions")

@@ -45,6 +45,12 @@ class PromotionRequest(Input):
     )
 
 
+class RollbackRequest(Input):
+    model_id: int | None = Field(
+        None, description="Only if this is the active one, which makes a retry safe."
+    )
+
+
 class PromotionOut(Output):
     id: int
     created_at: datetime

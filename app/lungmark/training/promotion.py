@@ -59,10 +59,12 @@ def standing(db: Session) -> Promotion | None:
     return promotion if promotion and active and promotion.model_id == active.id else None
 
 
-def roll_back(db: Session, user_id: int) -> Promotion:
+def roll_back(db: Session, user_id: int, model_id: int | None) -> Promotion:
     active = analyses.lock_active(db)
+    if model_id not in (None, active.id):
+        raise Conflict(f"Model {model_id} is not the active one. It may have been rolled back already.")
     if (promotion := standing(db)) is None:
-        raise Conflict(f"There is nothing to roll back: model {active.id} came with Lungmark.")
+        raise Conflict(f"There is nothing to roll back: no promotion made model {active.id} active.")
     replaced = lock(db, analyses.Model, promotion.replaced_id)
     # While a model of synthetic chests was active, real ones were the starter's to judge.
     is_unusable = replaced.synthetic and studies.has_real_studies(db)

@@ -17,7 +17,9 @@ class Selection(Input):
 
     acquired_from: date | None = Field(None, description="The first day of exams to learn from.")
     acquired_to: date | None = Field(None, description="The last. Either leaves out exams without a date.")
-    scanners: list[str] = Field([], max_length=100, description="As `/scanners` names them. Empty is all.")
+    scanners: list[Annotated[str, Field(max_length=1000)]] = Field(
+        [], max_length=100, description="As `/scanners` names them. Empty is all."
+    )
     reader_ids: list[Annotated[int, Field(ge=1, le=MAX_ID)]] = Field(
         [], max_length=1000, description="Whose reads count. Empty is everyone's."
     )

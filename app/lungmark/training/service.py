@@ -30,9 +30,8 @@ def start_run(db: Session, user_id: int, request: RunRequest) -> TrainingRun:
         synthetic_left_out=not synthetic
         and not reading.read_study_ids(db).isdisjoint(studies.study_ids(db, synthetic=True)),
     )
-    run.series = cohort.frozen(chosen.training, held_out=False) + cohort.frozen(
-        chosen.held_out, held_out=True
-    )
+    training = cohort.few_enough_to_tune(chosen.training) if request.fine_tune else chosen.training
+    run.series = cohort.frozen(training, held_out=False) + cohort.frozen(chosen.held_out, held_out=True)
     if request.learner:
         run.learner_reason = "It was asked for."
     elif chosen.has_negatives:

@@ -24,7 +24,7 @@ function actions(model, standing) {
     el("a", { className: "button", href: `${API}${path}/file` }, "Export"),
     !model.active && el("button", { onclick: post(`${path}/comparisons`) }, model.comparison ? "Compare again" : "Compare"),
     !model.active && promote,
-    model.active && standing?.model_id === model.id && el("button", { onclick: post("/rollback") }, `Roll back to model ${standing.replaced_id}`),
+    model.active && standing?.model_id === model.id && el("button", { onclick: post("/rollback", () => ({ model_id: model.id })) }, `Roll back to model ${standing.replaced_id}`),
   ];
 }
 

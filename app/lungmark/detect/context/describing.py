@@ -61,8 +61,13 @@ class Describer:
         features = context_features(blocks_hu, judged.log_odds, judged.diameter_mm)
         return LungBlocks.of(index, features, geometry.to_patient(voxels), judged.diameter_mm), judged.planes
 
+    def searches_like(self, other: Self) -> bool:
+        """Whether they find the same objects, as a fine-tuned model and its starter do."""
+        mine, others = self.networks.state_dict(), other.networks.state_dict()
+        return all(torch.equal(mine[name], others[name]) for name in mine if not name.startswith("flat."))
+
     def again(self, blocks: LungBlocks, planes: Planes) -> LungBlocks:
-        """As these networks would describe the scan, if they differ from those that did only in `flat`."""
+        """As these networks would describe the scan, if they search like those that did."""
         features = blocks.features.copy()
         features[:, _CUBE + 1 : _CUBE + 4] = judge_planes(self.networks, planes)
         features[:, _CUBE - 1] = evidence(features[:, _CUBE : _CUBE + 4])

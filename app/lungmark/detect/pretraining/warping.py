@@ -20,7 +20,12 @@ def spin(random: np.random.Generator, *, freely: bool = False) -> Floats:
 
 
 def sampled(
-    array: NDArray[np.float32], centre: Floats, matrix: Floats, shape: tuple[int, ...], beyond: str = "border"
+    array: NDArray[np.float32],
+    centre: Floats,
+    matrix: Floats,
+    shape: tuple[int, ...],
+    beyond: str = "border",
+    mode: str = "bilinear",
 ) -> torch.Tensor:
     """A 2D or 3D array, read at `centre + matrix @ (index - shape // 2)` for each index of `shape`."""
     # grid_sample counts from -1 to 1 across the array, with the last axis first.
@@ -28,7 +33,7 @@ def sampled(
     affine = np.vstack([matrix.T * per_voxel, (centre + 0.5) * per_voxel - 1])[:, ::-1]
     grid = _offsets(shape) @ torch.from_numpy(affine.astype(np.float32))
     source = torch.from_numpy(array)[None, None]
-    return functional.grid_sample(source, grid[None], padding_mode=beyond, align_corners=False)[0, 0]
+    return functional.grid_sample(source, grid[None], mode, padding_mode=beyond, align_corners=False)[0, 0]
 
 
 @lru_cache(maxsize=8)

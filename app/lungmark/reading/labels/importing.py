@@ -1,6 +1,7 @@
 """Making reads of marks that were made elsewhere."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -45,15 +46,20 @@ def import_marks(
 ) -> MarksImported:
     """Those of `study_ids` that a signed table does not name are signed as having no nodule."""
     marked: dict[tuple[int, str], Marked] = defaultdict(Marked)
-    skipped, is_legible = list[studies.SkippedOut](), True
+    skipped, spellings = list[studies.SkippedOut](), dict[str, str]()
     with site.transaction() as db:
         named = {uid: studies.series_named(db, uid) for uid in {entry.series_uid for entry in file.entries}}
+        garbled = _garbled(db, {uid for uid, found in named.items() if not found})
     for entry in file.entries:
-        reader, candidates = _name_for(entry.reader), named[entry.series_uid]
-        is_legible &= bool(candidates or _UID.fullmatch(entry.series_uid))
+        name, candidates = _name_for(entry.reader), named[entry.series_uid]
+        reader = spellings.setdefault(accounts.folded(name), name)
         try:
+            if entry.series_uid in garbled:
+                raise Invalid(
+                    "Its series UID is missing or cut short. It could be any study's, so none is signed."
+                )
             series, nodules = _placed(site, entry, candidates)
-            marked[series.study_id, reader].add(series.id, nodules, complete=entry.complete)
+            marked[series.study_id, reader].add(series.id, nodules, complete=entry.complete and not garbled)
         except Invalid as problem:
             skipped.append(studies.SkippedOut(what=entry.where, reason=str(problem)))
             # A nodule that is missing from a complete read would be learnt as normal lung.
@@ -62,41 +68,54 @@ def import_marks(
 
     normal = set(study_ids) - {study_id for study_id, _ in marked}
     marked = {key: each for key, each in marked.items() if each.nodules}
-    if not (signed and marked and is_legible and file.omits_normal_scans):
+    if garbled or not (signed and marked and file.omits_normal_scans):
         normal.clear()
     with site.transaction() as db:
         for study in studies.studies_by_id(db, normal):
             if study.read_state is studies.ReadState.UNREAD:
                 marked[study.id, _name_for("")] = Marked({study.primary.id: []})
+    outcomes = []
     for done, ((study_id, reader), each) in enumerate(marked.items()):
         progress("Storing marks", done, len(marked))
         with site.transaction() as db:
-            record(db, study_id, reader, each, signed=signed and each.complete)
+            outcomes.append(record(db, study_id, reader, each, signed=signed))
     return MarksImported(
-        marks=sum(len(nodules) for each in marked.values() for nodules in each.nodules.values()),
+        marks=sum(len(set(nodules)) for each in marked.values() for nodules in each.nodules.values()),
         reads=len(marked),
-        signed=signed * sum(each.complete for each in marked.values()),
+        signed=sum(is_complete for is_complete, _ in outcomes),
         without_nodules=sum(not any(each.nodules.values()) for each in marked.values()),
+        removed=sum(removed for _, removed in outcomes),
         skipped=skipped,
     )
 
 
-def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: bool) -> None:
+def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: bool) -> tuple[bool, int]:
     """As the read of a user who cannot sign in. It was shown no findings, so none of them is unreviewed.
 
     The marks replace that reader's earlier ones in the same series; by an amendment, if those were signed.
+    Returns whether the read is complete, and how many earlier marks it no longer has.
     """
     lock(db, studies.Study, study_id)
     user = accounts.user_named(db, reader) or accounts.create_user(
         db, reader, Role.RADIOLOGIST, disabled=True
     )
     read = reads.latest(db, study_id, user.id) or Read(study_id=study_id, user_id=user.id, revision=0)
+    given = {(series_id, nodule) for series_id, nodules in marked.nodules.items() for nodule in nodules}
+    # By UID, since late slices give a series another id.
+    uids = {find(db, studies.Series, series_id).series_uid for series_id in marked.nodules}
+    earlier = {
+        key: (mark.series_id, mark.sphere)
+        for key, mark in read.marks.items()
+        if find(db, studies.Series, mark.series_id).series_uid in uids
+    }
+    is_same = set(earlier.values()) == given and marked.nodules.keys() <= read.coverage.keys()
+    complete = marked.complete and (signed or (is_same and read.complete))
     if read.signed_at:
-        if all(_holds(read, series_id, nodules) for series_id, nodules in marked.nodules.items()):
-            return
+        if is_same and read.complete == complete:
+            return complete, 0
         read = find(db, Read, signing.amend(db, user.id, read.id, "The marks were imported again.").id)
     db.add(read)
-    for key in [key for key, mark in read.marks.items() if mark.series_id in marked.nodules]:
+    for key in earlier:
         del read.marks[key]
     db.flush()
     for series_id, nodules in marked.nodules.items():
@@ -108,13 +127,20 @@ def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: b
     db.flush()
     studies.advance_read_state(db, study_id, studies.ReadState.DRAFT)
     # An amendment counts only once it is signed, if only as "more nodules than marked".
-    if signed or read.amends_id:
-        signing.sign_read(db, user.id, read.id, Signature(complete=signed))
+    if complete or read.amends_id:
+        signing.sign_read(db, user.id, read.id, Signature(complete=complete))
+    return complete, len({ball for _, ball in earlier.values()} - {ball for _, ball in given})
 
 
-def _holds(read: Read, series_id: int, nodules: list[Sphere]) -> bool:
-    marks = {mark.sphere for mark in read.marks.values() if mark.series_id == series_id}
-    return series_id in read.coverage and marks == set(nodules)
+def _garbled(db: Session, unknown: set[str]) -> set[str]:
+    """The others are of scans that are not here, as most of a public collection's will be."""
+    stored = sorted(studies.series_uids(db))
+
+    def is_cut_short(uid: str) -> bool:
+        following = bisect(stored, uid)
+        return following < len(stored) and stored[following].startswith(uid)
+
+    return {uid for uid in unknown if not _UID.fullmatch(uid) or is_cut_short(uid)}
 
 
 def _name_for(reader: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lungmark.detect import lidc
-from lungmark.detect.spreadsheets import numbers, read_rows
+from lungmark.detect.spreadsheets import Row, numbers, read_rows
 from lungmark.detect.tables import POINT_COLUMNS
 from lungmark.imaging.sphere import Sphere
 from lungmark.problems import Invalid, PastLimit
@@ -12,7 +12,7 @@ from lungmark.problems import Invalid, PastLimit
 MAX_BYTES = 20 * 10**6
 COLUMNS = (*POINT_COLUMNS, "diameter_mm")
 
-_NO = ("0", "no", "false")
+_COMPLETE = dict.fromkeys(["", "1", "yes", "true"], True) | dict.fromkeys(["0", "no", "false"], False)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class MarkFile:
 
 def read(path: Path) -> MarkFile:
     if path.stat().st_size > MAX_BYTES:
-        raise PastLimit(f"A file of marks may have {MAX_BYTES // 10**6} MB. Split {path.name}.")
+        raise PastLimit(f"A file of marks may have {MAX_BYTES // 10**6} MB. Split {path.name} by series.")
     found = _of_xml(path) if path.suffix.lower() == ".xml" else _of_table(path)
     if not found.entries:
         raise Invalid(f"{path.name} has no rows.")
@@ -56,11 +56,17 @@ def _of_table(path: Path) -> MarkFile:
             row["seriesuid"],
             row["reader"].removeprefix("'"),
             balls.get(row.line),
-            complete=row["complete"].lower() not in _NO,
+            complete=_is_complete(path, row),
         )
         for row in rows
     ]
     return MarkFile(entries, omits_normal_scans=not any("complete" in row.cells for row in rows))
+
+
+def _is_complete(path: Path, row: Row) -> bool:
+    if (word := row["complete"].lower()) not in _COMPLETE:
+        raise Invalid(f'{path.name}, line {row.line}: complete is "{word:.40}", and must be 1 or 0.')
+    return _COMPLETE[word]
 
 
 def _of_xml(path: Path) -> MarkFile:

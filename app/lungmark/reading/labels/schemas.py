@@ -12,6 +12,7 @@ class MarksImported(Output):
     reads: int = Field(description="One for each study and reader.")
     signed: int = Field(description="Reads signed as complete. One with a skipped row never is.")
     without_nodules: int
+    removed: int = Field(description="Marks of an earlier import into the same series that this one lacks.")
     skipped: list[SkippedOut]
 
     @property
@@ -19,6 +20,7 @@ class MarksImported(Output):
         return (
             f"Marks: {self.marks:,}. Reads: {self.reads:,}, of which {self.signed:,} signed as complete "
             f"and {self.without_nodules:,} without a nodule."
+            + (f" Marks of an earlier import that were removed: {self.removed:,}." if self.removed else "")
         )
 
     def or_refusal(self) -> Self:
