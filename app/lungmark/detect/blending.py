@@ -14,7 +14,7 @@ from lungmark.learn.inference import Weights, weighted_sum
 
 UNTESTED_SHARE = 0.25
 
-_SHARES = np.array([0, 0.25, 0.5, 0.75])
+_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 _SOFTNESS = 0.5
 
 Floats = NDArray[np.float64]
