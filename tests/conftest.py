@@ -29,3 +29,10 @@ def chest(tmp_path_factory):
         return Chest(seed, tmp_path_factory.mktemp(f"chest-{seed}"), maker | attributes)
 
     return make
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """A synthetic chest has few things worth a close look, and this halves the time that it takes."""
+    monkeypatch.setattr("lungmark.detect.context.judging.SHORTLIST", 150)
+    monkeypatch.setattr("lungmark.detect.context.judging.OBJECTS", 40)

@@ -23,17 +23,13 @@ PLAYS = [
 ]
 
 
-def _play(arguments):
-    return play(*arguments)
-
-
 def main(exams, results, picture):
     results.touch()
     done = {tuple(json.loads(line).values())[:5] for line in results.read_text().splitlines()}
     every = product(sorted(exams.iterdir()), SEEDS, PLAYS)
     wanted = [(site, seed, *how) for site, seed, how in every if (site.name, seed, *how) not in done]
     with multiprocessing.get_context("spawn").Pool() as pool, results.open("a", buffering=1) as file:
-        for count, result in enumerate(pool.imap_unordered(_play, wanted), 1):
+        for count, result in enumerate(pool.imap_unordered(play, wanted), 1):
             print(json.dumps(result), file=file)
             print(f"{count} of {len(wanted)}", end="\r", file=sys.stderr)
     played = [json.loads(line) for line in results.read_text().splitlines()]

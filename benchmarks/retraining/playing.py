@@ -86,7 +86,8 @@ class NewSite:
         return {"verdict": verdict, "new": _figures(new, wanted), "starter": _figures(old, wanted)}
 
 
-def play(folder, seed, method, marked, variant):
+def play(wanted):
+    folder, seed, method, marked, variant = wanted
     site = NewSite(folder, seed, wrong=0.1 if variant == "wrong" else 0)
     if variant == "next":
         site.mark_next_first()

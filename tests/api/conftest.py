@@ -17,7 +17,7 @@ _described = {}
 
 
 @pytest.fixture(autouse=True)
-def described_once(monkeypatch):
+def described_once(monkeypatch, short_search):
     """The networks take seconds over a chest, and the tests use the same few again and again."""
     describe = Describer.with_planes
 

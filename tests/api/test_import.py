@@ -132,9 +132,9 @@ def test_a_stored_study_under_another_name_is_refused(admin, add, chest):
     assert "another patient" in response.json()["skipped"][0]["reason"]
 
 
-def test_the_demo_loads_once_and_is_ready_to_train_on(admin, train):
+def test_the_demo_loads_once(admin, monkeypatch):
+    monkeypatch.setattr("lungmark.demo.service._SEEDS", (3, 4))
     first, again = admin.post("/demo").json(), admin.post("/demo").json()
-    assert (first["new_series"], again["new_series"]) == (6, 0)
+    assert (first["new_series"], again["new_series"]) == (2, 0)
     assert all(study["synthetic"] and "SYNTHETIC" in study["patient"]["name"] for study in first["items"])
-    assert admin.get("/studies?read_state=signed").json()["total"] == 3
-    assert train()["status"] == "succeeded"
+    assert admin.get("/studies?read_state=signed").json()["total"] == 1

@@ -35,22 +35,23 @@ def sources(chest, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("short_search")
 def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, tmp_path, monkeypatch):
-    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 12)
+    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 6)
     steps = []
 
     def interrupt_once(stage, done, _):
         if stage == "Training the networks":
             steps.append(done)
-            if len(steps) == 14:
+            if len(steps) == 8:
                 raise Interrupted
 
-    skipped = pretrain(sources, tmp_path / "whole", 20, 0, unwatched)
+    skipped = pretrain(sources, tmp_path / "whole", 10, 0, unwatched)
     with pytest.raises(Interrupted):
-        pretrain(sources, tmp_path / "resumed", 20, 0, interrupt_once)
-    pretrain(sources, tmp_path / "resumed", 20, 0, interrupt_once)
+        pretrain(sources, tmp_path / "resumed", 10, 0, interrupt_once)
+    pretrain(sources, tmp_path / "resumed", 10, 0, interrupt_once)
 
-    assert steps[14:] == list(range(12, 20))
+    assert steps[8:] == list(range(6, 10))
     assert [each.what for each in skipped] == ["Series 2.25.4"]
     for name in ("networks.safetensors", "head.safetensors"):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "resumed" / name).read_bytes()

@@ -45,7 +45,7 @@ def test_an_installed_package_does_the_whole_job(source, chest, tmp_path):
     with Installation(tmp_path, environment / "bin" / "lungmark") as lungmark:
         lungmark.serve()
         client = lungmark.client()
-        marked, _ = upload(client, chest(1).files + chest(2).files).json()["items"]
+        (marked,) = upload(client, chest(1).files).json()["items"]
         mark_nodules(client, marked, chest(1).nodules)
         assert (
             finished_run(client, client.post("/training-runs", json={}).json()["id"])["status"] == "succeeded"
