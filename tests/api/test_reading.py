@@ -94,10 +94,11 @@ def test_a_read_that_changed_in_another_window_is_not_signed(reader, finding):
     assert reader.client.post(f"{reader.path}/signature", json={"revision": 0}).status_code == 409
 
 
-def test_a_new_model_alters_no_read_that_has_been_opened(reader, admin, analysed, train):
-    before, run = reader.open()["analysis"], train(seed=1)
+def test_a_new_model_alters_no_read_that_has_been_opened(reader, admin, analysed, train, promote):
+    before = reader.open()["analysis"]
+    promote(train()["model_id"])
     assert reader.open()["analysis"] == before
-    assert Reader(admin, analysed).open()["analysis"]["model_id"] == run["model_id"] != before["model_id"]
+    assert Reader(admin, analysed).open()["analysis"] == before
 
 
 def test_a_read_begun_before_the_analysis_gets_its_findings(admin, add, chest, analysed, work):

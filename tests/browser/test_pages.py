@@ -25,7 +25,7 @@ def test_the_worklist_follows_imports_and_searches_sorts_and_pages(page, client,
     expect(names.first).to_have_text("TEST, 27")
 
     page.get_by_role("button", name="Patient").click()
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="Next", exact=True).click()
     expect(names).to_have_text(["TEST, 26", "TEST, 27"])
     page.get_by_label("Search").fill("test 07")
     expect(names).to_have_text(["TEST, 07"])
@@ -60,7 +60,7 @@ def test_an_admin_invites_a_radiologist_who_cannot_train(page):
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Models").click()
-    expect(page.get_by_text("An admin starts it.")).to_be_visible()
+    expect(page.get_by_text("An admin does both.")).to_be_visible()
     expect(page.get_by_role("button", name="Train a model")).to_have_count(0)
 
 

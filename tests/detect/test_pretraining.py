@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from lungmark.core.assets import MODELS
+from lungmark.detect.context.describing import Describer
 from lungmark.detect.examples import TooFewExamples
 from lungmark.detect.finder import Finder
 from lungmark.detect.pretraining import network_training
@@ -11,6 +13,7 @@ from lungmark.detect.pretraining.nodule_sets import CutOut, read_cut_outs
 from lungmark.detect.pretraining.planting import Seedling, overlaid
 from lungmark.detect.pretraining.recipe import pretrain
 from lungmark.detect.pretraining.sources import Sources
+from lungmark.detect.starter import Starter
 from lungmark.imaging.dicom import each_series, limits
 from lungmark.progress import unwatched
 from tests.real_data import DATA, needs_real_data
@@ -37,21 +40,25 @@ def sources(chest, tmp_path):
 
 @pytest.mark.usefixtures("short_search")
 def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, tmp_path, monkeypatch):
-    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 6)
+    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 3)
+    monkeypatch.setattr("lungmark.detect.pretraining.head._UNREAD_SCANS", 0)
+    # From scratch, so few steps would find no nodule for the head to learn from.
+    shipped = Starter.read(MODELS).networks
+    monkeypatch.setattr(network_training, "ContextNetworks", lambda: Describer.from_bytes(shipped).networks)
     steps = []
 
     def interrupt_once(stage, done, _):
         if stage == "Training the networks":
             steps.append(done)
-            if len(steps) == 8:
+            if len(steps) == 5:
                 raise Interrupted
 
-    skipped = pretrain(sources, tmp_path / "whole", 10, 0, unwatched)
+    skipped = pretrain(sources, tmp_path / "whole", 6, 0, unwatched)
     with pytest.raises(Interrupted):
-        pretrain(sources, tmp_path / "resumed", 10, 0, interrupt_once)
-    pretrain(sources, tmp_path / "resumed", 10, 0, interrupt_once)
+        pretrain(sources, tmp_path / "resumed", 6, 0, interrupt_once)
+    pretrain(sources, tmp_path / "resumed", 6, 0, interrupt_once)
 
-    assert steps[8:] == list(range(6, 10))
+    assert steps[5:] == [3, 4, 5]
     assert [each.what for each in skipped] == ["Series 2.25.4"]
     for name in ("networks.safetensors", "head.safetensors"):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "resumed" / name).read_bytes()

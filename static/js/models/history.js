@@ -24,11 +24,11 @@ function byRound(rates) {
 function ofRounds(rounds) {
   const rows = rounds.flatMap(({ number, updates }) =>
     updates.map(({ error, offered, kept, edited, retrained }, network) => {
-      const outcome = !retrained ? "Refused: no gain is assured" : edited ? "Allowed, after editing" : "Allowed, without editing";
+      const outcome = !retrained ? "Unchanged: no gain is assured" : `Retrained; editing ${edited ? "allowed" : "refused"}`;
       return [number, network + 1, percent(error), ...(retrained ? [offered, kept] : ["–", "–"]), outcome];
     }),
   );
-  return table(["Round", "Network", "Partners' error", "Co-labelled", "Left after editing", "Learning from them"], rows);
+  return table(["Round", "Network", "Partners' error", "Co-labelled", "Left after editing", "Outcome"], rows);
 }
 
 /** @param {Epoch[]} epochs */
