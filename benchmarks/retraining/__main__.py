@@ -2,7 +2,7 @@
 
 usage: python -m benchmarks.retraining EXAMS RESULTS.jsonl PLOT.png
 
-It goes on from the results that are there.
+It goes on from the results that are there, so delete them after changing the code.
 """
 
 import json
@@ -17,7 +17,7 @@ from benchmarks.retraining.reporting import COUNTS, FINE_TUNED, METHODS, plot, t
 PLAYS = [
     *product(METHODS, COUNTS, ["plain"]),
     ("single", 40, "plain"),
-    *product(["pl-tri-training", "hd-pan"], COUNTS, ["wrong"]),
+    *product(["pl-tri-training"], COUNTS, ["wrong"]),
     *product(["pl-tri-training"], COUNTS[:-1], ["next"]),
     (FINE_TUNED, 20, "plain"),
 ]

@@ -15,7 +15,7 @@ from lungmark.imaging.lungs import segment_lungs
 from lungmark.imaging.sphere import Sphere
 from lungmark.imaging.volume import Volume
 
-# The starter's networks learnt from none of them. Figures are reported on the test patients alone.
+# The starter's head learnt from the validation patients. Figures are reported on the test patients alone.
 PATIENTS = {
     "validation": ["LIDC-IDRI-0293", "LIDC-IDRI-0306", "QIN-LSC-0014"],
     "test": ["LIDC-IDRI-0001", "LIDC-IDRI-0003", "LIDC-IDRI-0028", "LIDC-IDRI-0295", "LIDC-IDRI-0350"],

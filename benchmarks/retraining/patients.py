@@ -6,7 +6,7 @@ import numpy as np
 
 from lungmark.detect.examples import Case
 from lungmark.detect.labels import Opinion
-from lungmark.detect.lung_blocks import LungBlocks
+from lungmark.detect.lung_blocks import EVIDENCE, LungBlocks
 from lungmark.detect.profiles import Profile
 from lungmark.imaging.sphere import Sphere
 
@@ -29,7 +29,9 @@ class Patient:
             exam.blocks,
         )
         rows, marks = exam.is_normal.copy(), []
-        likeliest = np.argsort(np.where(exam.is_normal, -blocks.features[:, 5], np.inf))[:_MISTAKEN_AMONG]
+        likeliest = np.argsort(np.where(exam.is_normal, -blocks.features[:, EVIDENCE], np.inf))[
+            :_MISTAKEN_AMONG
+        ]
         for nodule in own:
             rows |= np.linalg.norm(blocks.point_mm - nodule.centre_mm, axis=1) < nodule.diameter_mm / 2
             other = random.choice(likeliest)

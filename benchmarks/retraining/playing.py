@@ -13,7 +13,7 @@ from lungmark.detect import froc
 from lungmark.detect.adapting import adapted
 from lungmark.detect.comparison import compare
 from lungmark.detect.context.describing import Describer
-from lungmark.detect.evaluation import Tally
+from lungmark.detect.evaluation import Tally, evaluate
 from lungmark.detect.examples import MAX_UNREAD_TO_TUNE, draw_examples
 from lungmark.detect.fitting import Start, fit_detector
 from lungmark.detect.learners import Learner
@@ -100,8 +100,14 @@ def _starter(number, patient):
 
 
 def _figures(tallies, sensitivities):
-    """`false` is what it takes, in false findings a scan, to reach those sensitivities: their mean."""
+    """`false` is what it takes, in false findings a scan, to reach each of those sensitivities."""
     outcomes = [tally.outcome for tally in tallies]
     rates, found = froc.curve(outcomes)
     reached = np.searchsorted(found, sensitivities - 1e-9).clip(max=len(found) - 1)
-    return {"cpm": froc.sensitivities(outcomes).mean(), "false": rates[reached].mean()}
+    at_threshold = evaluate(tallies)
+    return {
+        "cpm": at_threshold.cpm,
+        "false": rates[reached].tolist(),
+        "found": at_threshold.nodules_found / at_threshold.nodules,
+        "shown_false": at_threshold.false_findings_per_scan,
+    }

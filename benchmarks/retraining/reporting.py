@@ -1,11 +1,13 @@
 """The retraining benchmark's results, as tables and as a picture."""
 
+from itertools import product
+
 import numpy as np
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from benchmarks.retraining.scanners import SCANNERS
-from lungmark.detect.verdicts import SENSITIVITY_MARGIN, Verdict
+from lungmark.detect.verdicts import Verdict
 
 COUNTS = (5, 10, 20, 50)
 METHODS = {
@@ -21,9 +23,10 @@ def those(played, **wanted):
     return [each for each in played if ({"variant": "plain"} | wanted).items() <= each.items()]
 
 
-def false_ratio(plays):
+def false_ratio(plays, rates=slice(None)):
     """Of the false findings at equal sensitivity to the starter's, over all seeds."""
-    return sum(each["new"]["false"] for each in plays) / sum(each["starter"]["false"] for each in plays)
+    new, starter = (np.sum([each[model]["false"][rates] for each in plays]) for model in ("new", "starter"))
+    return new / starter
 
 
 def gains(plays):
@@ -43,7 +46,7 @@ def tables(played):
         return f"{np.mean([each['starter']['cpm'] for each in plays]):.2f}"
 
     def ratio(plays):
-        return f"{false_ratio(plays):.2f}"
+        return f"{false_ratio(plays):.2f} ({false_ratio(plays, 0):.2f})"
 
     ratios = [
         row(name, ratio, method=key, marked=20)
@@ -67,17 +70,23 @@ def tables(played):
     rows.append(row("Fine-tuned, 20", gain, method=FINE_TUNED, marked=20))
     yield _markdown("Gain in CPM", rows)
 
+    yield _harm(played)
+
+
+def _harm(played):
+    """The last three columns are the worst change from the starter, the last two of them at the threshold."""
     rows = []
-    for is_wrong in (False, True):
-        for verdict in Verdict:
-            plays = [e for e in played if e["verdict"] == verdict and (e["variant"] == "wrong") == is_wrong]
-            if plays:
-                lost = -gains(plays)
-                counts = [len(plays), *(sum(lost > least) for least in (0, 1, 100 * SENSITIVITY_MARGIN))]
-                rows.append(
-                    [verdict.in_words, "a tenth" if is_wrong else "none", *counts, f"{-lost.max():+.1f}"]
-                )
-    yield tabulate(rows, ["Verdict", "Wrong marks", "Models", "Lose", "Over 1", "Over 5", "Worst"], "github")
+    for is_wrong, verdict in product((False, True), Verdict):
+        if plays := [e for e in played if e["verdict"] == verdict and (e["variant"] == "wrong") == is_wrong]:
+            found, false = (
+                np.array([each["new"][name] - each["starter"][name] for each in plays])
+                for name in ("found", "shown_false")
+            )
+            worst = f"{gains(plays).min():+.1f}", f"{100 * found.min():+.1f}", f"{false.max():+.1f}"
+            counts = len(plays), np.count_nonzero(gains(plays)), sum(gains(plays) < 0)
+            rows.append(["A tenth" if is_wrong else "None", verdict.in_words, *counts, *worst])
+    names = ["Wrong marks", "Verdict", "Models", "Other CPM", "Lower CPM", "CPM", "Found", "False"]
+    return tabulate(rows, names, "github", disable_numparse=True)
 
 
 def plot(played, path):

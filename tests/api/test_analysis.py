@@ -1,6 +1,7 @@
 import dataclasses
 import hashlib
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -195,3 +196,10 @@ def test_the_studies_to_mark_next_are_those_on_which_the_networks_disagree_most(
 def test_in_second_reader_mode_only_an_admin_sees_which_to_mark_next(admin, radiologist):
     admin.put("/reading-mode", json={"mode": "second_reader"}).raise_for_status()
     assert [each.get("/studies?sort=disagreement").status_code for each in (admin, radiologist)] == [200, 409]
+
+
+def test_a_new_study_does_not_wait_for_a_scan_that_training_has_in_hand(admin, add, chest, work):
+    study = add(chest(1).files)
+    with ThreadPoolExecutor() as worker, tiling._background:
+        worker.submit(work).result(timeout=60)
+    assert state(admin, study) == ("analysed", None)

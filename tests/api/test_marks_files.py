@@ -95,6 +95,14 @@ def test_importing_again_can_take_back_and_restore_a_signature(admin, uid, lines
         assert {row["complete"] for row in exported(admin)} == {str(complete)}
 
 
+def test_signing_one_series_does_not_sign_an_earlier_import_into_another(admin, add, chest, lines):
+    study_uid = admin.get("/studies/1").json()["study_uid"]
+    add(chest(1, StudyInstanceUID=study_uid, SeriesInstanceUID="2.25.7").files)
+    send(admin, "\n".join([HEADING, lines[0]]), signed=False)
+    outcome = send(admin, "\n".join([HEADING, "2.25.7," + lines[1].split(",", 1)[1]])).json()
+    assert (outcome["marks"], outcome["signed"]) == (1, 0)
+
+
 def test_a_readers_name_in_another_case_is_the_same_reader(admin, lines):
     send(admin, "\n".join([f"{HEADING},reader", f"{lines[0]},Smith", f"{lines[1]},smith"]))
     assert [row["reader"] for row in exported(admin)] == ["Imported: Smith"] * 2

@@ -91,7 +91,7 @@ def _score(site: Site, series_id: int) -> None:
             if not _wants_scoring(series):
                 return
             model, pixels = service.model_for(db, series), studies.StoredVolume(site.blobs, series)
-        blocks = blocks_of(site, series_id, model.networks_sha256)
+        blocks = blocks_of(site, series_id, model.networks_sha256, is_new=not series.stale)
         analysis, disagreement, detector = None, None, detector_of(site.blobs, model)
         if blocks is not None:
             analysis = _detect(site.blobs, series, blocks, model, detector)

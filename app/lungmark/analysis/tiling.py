@@ -2,9 +2,10 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from lungmark.analysis import service
 from lungmark.core.blobs import Blobs
@@ -19,15 +20,20 @@ if TYPE_CHECKING:
     from lungmark.detect.context.describing import Describer
     from lungmark.detect.context.judging import Planes
 
-# Analysis and training may want the same series at once, and each scan in hand takes a gigabyte.
-_one_at_a_time = threading.Lock()
+# Each scan in hand takes a gigabyte, so all but a new study take turns.
+_background = threading.Lock()
+# Analysis and training may want the same series at once.
+_of_series = WeakValueDictionary[int, threading.Lock]()
 
 
-def blocks_of(site: Site, series_id: int, networks_sha256: str | None) -> LungBlocks | None:
+def blocks_of(
+    site: Site, series_id: int, networks_sha256: str | None, *, is_new: bool = False
+) -> LungBlocks | None:
     """As these networks describe them, or with none as `paper` does. None if the series shows no lungs."""
     with suppress(FileNotFoundError):
         return _stored(site, series_id, networks_sha256)
-    with _one_at_a_time:
+    its_own = _of_series.setdefault(series_id, threading.Lock())
+    with nullcontext() if is_new else _background, its_own:
         with suppress(FileNotFoundError):
             return _stored(site, series_id, networks_sha256)
         _tile(site, series_id, networks_sha256)
@@ -65,7 +71,7 @@ def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
 
 def with_planes(site: Site, series_id: int, networks: "Describer") -> "tuple[LungBlocks, Planes] | None":
     """What fine-tuning learns from. It is not stored, being a hundred times the size of the features."""
-    with _one_at_a_time:
+    with _background:
         with site.transaction() as db:
             series = find(db, studies.Series, series_id)
             volume = studies.load_volume(site.blobs, series)

@@ -10,11 +10,9 @@ from lungmark.detect.context.describing import Describer
 from lungmark.detect.context.judging import Planes
 from lungmark.detect.examples import Case, TooFewExamples
 from lungmark.detect.labels import Label
-from lungmark.detect.lung_blocks import FEATURES
-from lungmark.detect.profiles import Profile
+from lungmark.detect.lung_blocks import EVIDENCE
 from lungmark.progress import Progress
 
-_EVIDENCE = FEATURES[Profile.CONTEXT].index("evidence")
 # An unlabelled object with less evidence than this is all but surely normal.
 _SUSPECT = 1.5
 
@@ -38,7 +36,7 @@ def adapted(
     def tuned_on(half: int) -> Describer:
         own = [row for row, case in enumerate(cases) if half_of[case.patient] == half]
         seen, label = (np.concatenate([each[row] for row in own]) for each in (planes, labels))
-        evidence = np.concatenate([cases[row].blocks.features[:, _EVIDENCE] for row in own])
+        evidence = np.concatenate([cases[row].blocks.features[:, EVIDENCE] for row in own])
         normal = (label == Label.NEGATIVE) | ((label == Label.UNLABELLED) & (evidence < _SUSPECT))
         networks = fine_tuning.fine_tuned(
             starter.networks,

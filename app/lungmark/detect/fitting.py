@@ -175,7 +175,7 @@ def patient_folds(examples: Examples, most: int = _FOLDS) -> list[NDArray[np.boo
     with_nodules = np.unique(examples.patients[examples.labels == Label.POSITIVE])
     patients = np.concatenate([with_nodules, np.setdiff1d(examples.patients, with_nodules)])
     folds = min(most, len(with_nodules))
-    return [np.isin(examples.patients, patients[fold::folds]) for fold in range(folds)]
+    return [np.isin(examples.patients, patients[fold::folds]) for fold in range(folds) if folds > 1]
 
 
 def _has_enough(examples: Examples, *labels: Label) -> bool:

@@ -15,6 +15,7 @@ FEATURES = {
     Profile.PAPER: FEATURE_NAMES,
     Profile.CONTEXT: (*FEATURE_NAMES, "evidence", "cube", "axial", "coronal", "sagittal", "log_diameter"),
 }
+EVIDENCE = FEATURES[Profile.CONTEXT].index("evidence")
 
 
 @dataclass(frozen=True, eq=False)

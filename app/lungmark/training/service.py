@@ -74,7 +74,7 @@ def list_runs(db: Session, limit: int, offset: int) -> tuple[Sequence[TrainingRu
 
 
 def cancel_run(db: Session, run_id: int) -> TrainingRun:
-    """The worker notices at its next report of progress, and stores nothing."""
+    """The worker notices at its next report of progress, and stores no model."""
     run = lock(db, TrainingRun, run_id)
     if run.is_over:
         raise Conflict(f"Run {run.id} has already ended: {run.status}.")

@@ -21,7 +21,7 @@ from lungmark.detect.context.judging import (
     nearest_voxels,
 )
 from lungmark.detect.context.networks import PATCH, ContextNetworks, best_device
-from lungmark.detect.lung_blocks import FEATURES, LungBlocks
+from lungmark.detect.lung_blocks import EVIDENCE, FEATURES, LungBlocks
 from lungmark.detect.profiles import Profile
 from lungmark.imaging.blocks import BLOCK_PX, tile
 from lungmark.imaging.sphere import Sphere
@@ -70,7 +70,7 @@ class Describer:
         """As these networks would describe the scan, if they search like those that did."""
         features = blocks.features.copy()
         features[:, _CUBE + 1 : _CUBE + 4] = judge_planes(self.networks, planes)
-        features[:, _CUBE - 1] = evidence(features[:, _CUBE : _CUBE + 4])
+        features[:, EVIDENCE] = evidence(features[:, _CUBE : _CUBE + 4])
         return replace(blocks, features=features)
 
     def features_of(

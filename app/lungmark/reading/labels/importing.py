@@ -109,7 +109,8 @@ def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: b
         if find(db, studies.Series, mark.series_id).series_uid in uids
     }
     is_same = set(earlier.values()) == given and marked.nodules.keys() <= read.coverage.keys()
-    complete = marked.complete and (signed or (is_same and read.complete))
+    others = [each for each in read.coverage if find(db, studies.Series, each).series_uid not in uids]
+    complete = marked.complete and (read.complete or not others) and (signed or (is_same and read.complete))
     if read.signed_at:
         if is_same and read.complete == complete:
             return complete, 0
