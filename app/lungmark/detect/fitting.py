@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lungmark import learn
-from lungmark.detect.blending import UNTESTED_SHARE, blended, on_scale_of, share_borne_out
+from lungmark.detect.blending import UNTESTED_SHARE, Floats, blended, on_scale_of, share_borne_out
 from lungmark.detect.code_version import code_version
 from lungmark.detect.detector import Detector, compressed
 from lungmark.detect.examples import Examples, TooFewExamples
@@ -100,20 +100,24 @@ def fit_detector(
     """Train on all examples; set the rest on scores from fits that did not see the patient scored."""
     if start and not examples.count(Label.POSITIVE):
         raise TooFewExamples("The marks give 0 nodule blocks: none lies on a candidate in the lungs.")
-    anchors = (
-        start.examples.anchors(_ANCHORS, seed) if start else examples.take(examples.labels < Label.LEFT_OUT)
-    )
-    _require_enough(examples + anchors, learner)
-    folds = [fold for fold in patient_folds(examples) if _can_learn(examples.take(~fold) + anchors, learner)]
+
+    def anchored(rows: Examples) -> Examples:
+        return rows + start.examples.anchors(_ANCHORS, seed) if start else rows
+
+    _require_enough(anchored(examples), learner)
+    folds = [fold for fold in patient_folds(examples) if _can_learn(anchored(examples.take(~fold)), learner)]
     fit_on = partial(_fit, profile, learner, seed, start)
     steps, log_odds = len(folds) + 1, np.full(len(examples.labels), np.nan)
     for step, fold in enumerate(folds):
         stage = _Stage(f"Cross-validating, fold {step + 1} of {len(folds)}", step, steps, progress)
-        log_odds[fold] = fit_on(examples.take(~fold) + anchors, stage).detector.log_odds(
-            examples.features[fold]
-        )
-    fit = fit_on(examples + anchors, _Stage("Training", len(folds), steps, progress))
+        detector = fit_on(anchored(examples.take(~fold)), stage).detector
+        log_odds[fold] = detector.log_odds(examples.features[fold])
+    fit = fit_on(anchored(examples), _Stage("Training", len(folds), steps, progress))
+    return _settled(fit, start, examples, log_odds)
 
+
+def _settled(fit: Fit, start: Start | None, examples: Examples, log_odds: Floats) -> Fit:
+    """With its share and its threshold, as far as the rows that have cross-validated log-odds can tell."""
     # Without signed reads the unlabelled blocks stand in for normal ones, which nearly all of them are.
     even = examples.scan_share > 0
     normal = Label.NEGATIVE if _has_enough(examples.take(even), Label.NEGATIVE) else Label.UNLABELLED
