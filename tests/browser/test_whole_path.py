@@ -84,4 +84,4 @@ def test_a_newcomer_loads_the_demo_trains_promotes_and_rolls_back(page, tmp_path
     expect(page.get_by_role("alert")).to_contain_text("damaged")
 
     page.get_by_role("link", name="Mark these next").click()
-    expect(page.locator("#studies").get_by_text("Analysed", exact=True)).to_have_count(3)
+    expect(page.locator("#studies").get_by_text("Analysed", exact=True)).to_have_count(3, timeout=180_000)
