@@ -7,14 +7,11 @@ import numpy as np
 
 from lungmark.detect.context import fine_tuning
 from lungmark.detect.context.describing import Describer
-from lungmark.detect.context.judging import Planes
+from lungmark.detect.context.judging import SUSPECT, Planes
 from lungmark.detect.examples import Case, TooFewExamples
 from lungmark.detect.labels import Label
 from lungmark.detect.lung_blocks import EVIDENCE
 from lungmark.progress import Progress
-
-# An unlabelled object with less evidence than this is all but surely normal.
-_SUSPECT = 1.5
 
 
 def adapted(
@@ -37,7 +34,7 @@ def adapted(
         own = [row for row, case in enumerate(cases) if half_of[case.patient] == half]
         seen, label = (np.concatenate([each[row] for row in own]) for each in (planes, labels))
         evidence = np.concatenate([cases[row].blocks.features[:, EVIDENCE] for row in own])
-        normal = (label == Label.NEGATIVE) | ((label == Label.UNLABELLED) & (evidence < _SUSPECT))
+        normal = (label == Label.NEGATIVE) | ((label == Label.UNLABELLED) & (evidence < SUSPECT))
         networks = fine_tuning.fine_tuned(
             starter.networks,
             seen[label == Label.POSITIVE],

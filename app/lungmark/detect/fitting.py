@@ -105,7 +105,7 @@ def fit_detector(
         return rows + start.examples.anchors(_ANCHORS, seed) if start else rows
 
     _require_enough(anchored(examples), learner)
-    folds = [fold for fold in patient_folds(examples) if _can_learn(anchored(examples.take(~fold)), learner)]
+    folds = [fold for fold in _patient_folds(examples) if _can_learn(anchored(examples.take(~fold)), learner)]
     fit_on = partial(_fit, profile, learner, seed, start)
     steps, log_odds = len(folds) + 1, np.full(len(examples.labels), np.nan)
     for step, fold in enumerate(folds):
@@ -174,11 +174,11 @@ def _fit(
     return fit.changed(lambda own: on_scale_of(start.detector, own, examples.features)) if start else fit
 
 
-def patient_folds(examples: Examples, most: int = _FOLDS) -> list[NDArray[np.bool_]]:
+def _patient_folds(examples: Examples) -> list[NDArray[np.bool_]]:
     """Patients dealt out in turn, those with nodules first, so that each fold has some."""
     with_nodules = np.unique(examples.patients[examples.labels == Label.POSITIVE])
     patients = np.concatenate([with_nodules, np.setdiff1d(examples.patients, with_nodules)])
-    folds = min(most, len(with_nodules))
+    folds = min(_FOLDS, len(with_nodules))
     return [np.isin(examples.patients, patients[fold::folds]) for fold in range(folds) if folds > 1]
 
 

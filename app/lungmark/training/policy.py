@@ -6,7 +6,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
-from lungmark.core.database import lock
 from lungmark.core.site import Site
 from lungmark.problems import Conflict
 from lungmark.reading import service as reading
@@ -34,7 +33,7 @@ def consider_retraining(site: Site, _: int) -> None:
             if (choice := _latest(db)) and _is_due(db, policy := current(db)):
                 run = service.start_run(db, choice.user_id, policy.run)
                 # Another worker may have come to the same conclusion.
-                if not _is_due(db, policy, but_for=lock(db, TrainingRun, run.id).id):
+                if not _is_due(db, policy, but_for=run.id):
                     raise Conflict("A run has just been started.")
     except Conflict as refusal:
         log.info("Retraining was due, and did not start. %s", refusal)

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
-from lungmark.core.database import lock, now, page_of
+from lungmark.core.database import find, now, page_of
 from lungmark.problems import Conflict
 from lungmark.studies import service as studies
 from lungmark.training.tables import Comparison, Promotion
@@ -32,7 +32,7 @@ def obstacle(db: Session, comparison: Comparison | None) -> str | None:
 def promote(db: Session, user_id: int | None, model_id: int, override: str | None = None) -> Promotion:
     """With no user, it is the site's policy that promotes."""
     replaced = analyses.lock_active(db)
-    model = lock(db, analyses.Model, model_id)
+    model = find(db, analyses.Model, model_id)
     if model.active:
         raise Conflict(f"Model {model.id} is already the active one.")
     analyses.require_usable(db, model)
@@ -52,20 +52,15 @@ def promote(db: Session, user_id: int | None, model_id: int, override: str | Non
     return promotion
 
 
-def standing(db: Session) -> Promotion | None:
-    """The one that a rollback would take back."""
-    query = sa.select(Promotion).filter_by(rolled_back_at=None).order_by(Promotion.id.desc())
-    promotion, active = db.scalar(query.limit(1)), analyses.active_model(db)
-    return promotion if promotion and active and promotion.model_id == active.id else None
-
-
 def roll_back(db: Session, user_id: int, model_id: int | None) -> Promotion:
     active = analyses.lock_active(db)
     if model_id not in (None, active.id):
         raise Conflict(f"Model {model_id} is not the active one. It may have been rolled back already.")
-    if (promotion := standing(db)) is None:
+    standing = sa.select(Promotion).filter_by(rolled_back_at=None).order_by(Promotion.id.desc())
+    promotion = db.scalar(standing.limit(1))
+    if promotion is None or promotion.model_id != active.id:
         raise Conflict(f"There is nothing to roll back: no promotion made model {active.id} active.")
-    replaced = lock(db, analyses.Model, promotion.replaced_id)
+    replaced = find(db, analyses.Model, promotion.replaced_id)
     # While a model of synthetic chests was active, real ones were the starter's to judge.
     is_unusable = replaced.synthetic and studies.has_real_studies(db)
     analyses.activate(db, (analyses.newest_starter(db) if is_unusable else replaced).id)

@@ -14,6 +14,8 @@ from lungmark.detect.context.networks import PATCH, SCREEN_PATCH, ContextNetwork
 
 SHORTLIST = 500
 OBJECTS = 100
+# Evidence above which a candidate in a scan without a complete read is likelier a nodule than a mistake.
+SUSPECT = 1.5
 
 _VOXELS_A_BATCH = 2**20
 _SAME_SPOT_MM = 3

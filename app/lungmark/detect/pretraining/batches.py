@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from lungmark.detect.context.candidates import COARSE_FROM_MM, Candidates, points_mm
 from lungmark.detect.context.field import HU_RANGE
-from lungmark.detect.context.judging import evidence, judge
+from lungmark.detect.context.judging import SUSPECT, evidence, judge
 from lungmark.detect.context.networks import PATCH, ContextNetworks
 from lungmark.detect.pretraining.degrading import rescanned, thickened
 from lungmark.detect.pretraining.nodule_sets import CutOut, Picture
@@ -22,8 +22,6 @@ NODULES, OTHERS, PICTURES = 16, 32, 36
 
 _CUBE = (PATCH,) * 3
 _THIN_MM = 1.5
-# Evidence above which a candidate in a scan without a complete read is likelier a nodule than a mistake.
-_SUSPECT = 1.5
 _SPURS = 0.05
 
 
@@ -67,7 +65,7 @@ class Batches:
             weights[~scan.truth.is_clear(at_mm)] = 1e-9
             if not scan.truth.complete:
                 for point_mm, size_mm in zip(
-                    judged.point_mm[pooled > _SUSPECT], judged.diameter_mm[pooled > _SUSPECT], strict=True
+                    judged.point_mm[pooled > SUSPECT], judged.diameter_mm[pooled > SUSPECT], strict=True
                 ):
                     weights[np.linalg.norm(at_mm - point_mm, axis=1) < size_mm / 2 + 4] = 1e-9
             self._hard[scan] = candidates, _shares(weights)
