@@ -4,7 +4,9 @@ import pytest
 from hypothesis import settings
 
 from lungmark.imaging.phantom import make_phantom, write_dicom
+from tests.peers import ORTHANC, Orthanc
 
+pytest.register_assert_rewrite("tests.imaging.dicom.interfaces", "tests.imaging.dicom.phantom")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -36,3 +38,18 @@ def short_search(monkeypatch):
     """A synthetic chest has few things worth a close look, and this halves the time that it takes."""
     monkeypatch.setattr("lungmark.detect.context.judging.SHORTLIST", 150)
     monkeypatch.setattr("lungmark.detect.context.judging.OBJECTS", 40)
+
+
+@pytest.fixture(scope="session")
+def running_orthanc(tmp_path_factory):
+    if not ORTHANC:
+        pytest.skip("Orthanc and its DICOMweb plugin are not installed")
+    with Orthanc(tmp_path_factory.mktemp("orthanc")) as orthanc:
+        yield orthanc
+
+
+@pytest.fixture
+def orthanc(running_orthanc):
+    """A real PACS, empty."""
+    running_orthanc.clear()
+    return running_orthanc

@@ -39,3 +39,9 @@ class Invalid(Problem):
 
 class TooManyAttempts(Problem):
     status = HTTPStatus.TOO_MANY_REQUESTS
+
+
+class NoAnswer(Problem):
+    """Another system did not do as it was asked."""
+
+    status = HTTPStatus.BAD_GATEWAY

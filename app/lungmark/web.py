@@ -16,11 +16,15 @@ from lungmark.core.headers import ProtectiveHeaders
 from lungmark.core.pages import render
 from lungmark.core.site import Site
 from lungmark.demo import routes as demo
+from lungmark.exchange import admin_routes as connections
+from lungmark.exchange import routes as exchange
+from lungmark.exchange import stow
 from lungmark.reading import finding_routes as findings
 from lungmark.reading import routes as reading
 from lungmark.reading import team_routes as teams
 from lungmark.reading.labels import routes as labels
 from lungmark.studies import routes as studies
+from lungmark.studies.identity import routes as patients
 from lungmark.training import model_routes as models
 from lungmark.training import routes as training
 
@@ -59,12 +63,25 @@ def create_app(site: Site) -> FastAPI:
         reading.api,
         teams.api,
         labels.api,
+        exchange.api,
+        stow.api,
+        connections.api,
+        patients.api,
         training.api,
         models.api,
         accounts.api,
     ):
         app.include_router(api, prefix="/api/v1", dependencies=guarded)
-    for pages in (studies.pages, reading.pages, teams.pages, models.pages, accounts.pages):
+    for pages in (
+        studies.pages,
+        reading.pages,
+        teams.pages,
+        exchange.pages,
+        connections.pages,
+        patients.pages,
+        models.pages,
+        accounts.pages,
+    ):
         app.include_router(pages, dependencies=guarded, include_in_schema=False)
     app.include_router(sign_in.router)
     app.include_router(_reference)

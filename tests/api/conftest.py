@@ -1,14 +1,17 @@
 """The application in the test's own process, with the worker's jobs run when the test says."""
 
 import pytest
+import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
 from lungmark.accounts.service import token_for
 from lungmark.core import jobs
 from lungmark.core.access import Role
+from lungmark.core.database import now
 from lungmark.core.settings import Settings
 from lungmark.core.site import Site
 from lungmark.detect.context.describing import Describer
+from lungmark.exchange.tables import Arrival, Delivery, Fetch
 from lungmark.web import create_app
 from lungmark.worker import HANDLERS
 from tests.servers import mark_nodules, upload
@@ -67,14 +70,19 @@ def anonymous(app):
     return TestClient(app, follow_redirects=False)
 
 
+@pytest.fixture
+def postponed():
+    return []
+
+
 @pytest.fixture(autouse=True)
-def queued(monkeypatch):
+def queued(monkeypatch, postponed):
     """The jobs that wait. They also go to the real queue, from which no worker takes them here."""
     waiting, enqueue = [], jobs.enqueue
 
-    def recording(db, job, row_id):
-        enqueue(db, job, row_id)
-        waiting.append((job, row_id))
+    def recording(db, job, row_id, **options):
+        enqueue(db, job, row_id, **options)
+        (postponed if options.get("after_s", 0) > 0 else waiting).append((job, row_id))
 
     monkeypatch.setattr(jobs, "enqueue", recording)
     return waiting
@@ -88,6 +96,19 @@ def work(site, queued):
             HANDLERS[job](site, row_id)
 
     return run_queued_jobs
+
+
+@pytest.fixture
+def later(site, queued, postponed, work):
+    def let_every_pause_pass():
+        with site.transaction() as db:
+            for table in (Arrival, Fetch, Delivery):
+                db.execute(sa.update(table).where(table.due_at.is_not(None)).values(due_at=now()))
+        queued.extend(postponed)
+        postponed.clear()
+        work()
+
+    return let_every_pause_pass
 
 
 @pytest.fixture

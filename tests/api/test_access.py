@@ -8,7 +8,10 @@ from lungmark.accounts import credentials, passwords
 from lungmark.accounts.tables import Purpose
 
 PASSWORD = "a long enough password"
-FOR_ADMINS = re.compile(r"/training-|/users|/marks|/rollback|/file|^post .*/models|^put ")
+FOR_ADMINS = re.compile(
+    r"/training-|/users|/marks|/rollback|/file|^post .*/models|^put "
+    r"|/patients|/corrections|/identity-|/receiving|/peers|/arrivals|/troubles|/(deliveries|fetches)/1/"
+)
 
 
 def api_routes(app):

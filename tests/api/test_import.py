@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import SimpleITK
 import zstandard
 
-from lungmark.imaging.dicom import sources_in
-from lungmark.studies import upload as receiving
+from lungmark.imaging.dicom import limits, sources_in
 from lungmark.studies.service import import_sources
+from tests.imaging.dicom.phantom import HU, ct_series, turned_series, write
 from tests.servers import mark_nodules, upload
 
 
@@ -85,7 +86,7 @@ def test_an_upload_that_is_cut_short_imports_nothing(site, admin, chest):
 
 
 def test_requests_past_a_limit_are_refused(admin, monkeypatch):
-    monkeypatch.setattr(receiving, "MAX_FILES", 3)
+    monkeypatch.setattr(limits, "MAX_FILES", 3)
     assert admin.post("/studies", files=[("files", b"x")] * 4).status_code == 413
     assert admin.post("/tokens", json={"label": "x" * 2**20}).status_code == 413
 
@@ -126,10 +127,24 @@ def test_two_people_who_share_an_id_are_kept_apart(add, chest):
     assert "kept apart" in second["series"][0]["warnings"][0]
 
 
-def test_a_stored_study_under_another_name_is_refused(admin, add, chest):
-    add(chest(1).files)
-    response = upload(admin, chest(1, PatientName="OTHER^Name").files)
-    assert "another patient" in response.json()["skipped"][0]["reason"]
+def test_the_thin_axial_series_opens_first_and_the_others_are_offered(add, tmp_path):
+    thick = ct_series(HU[::4], [0, 5, 10], 100, SeriesInstanceUID="1.2.5", SliceThickness=5)
+    coronal = turned_series((1, 0, 2), (False, True, False), SeriesInstanceUID="1.2.6", SliceThickness=0.5)
+    study = add(write(tmp_path, [*thick, *coronal, *ct_series(first=200)]))
+    assert {each["series_uid"]: each["is_primary"] for each in study["series"]} == {
+        "1.2.2": True,
+        "1.2.5": False,
+        "1.2.6": False,
+    }
+
+
+def test_a_research_file_is_imported_once_and_its_header_reaches_no_other_file(admin, chest, tmp_path):
+    SimpleITK.WriteImage(SimpleITK.GetImageFromArray(chest(1).phantom.volume.hu), tmp_path / "scan.mhd")
+    pair = [tmp_path / "scan.mhd", tmp_path / "scan.raw"]
+    assert [upload(admin, pair).json()["new_series"] for _ in range(2)] == [1, 0]
+
+    pair[0].write_text(pair[0].read_text().replace("scan.raw", str(pair[1])))
+    assert "Send the two together" in upload(admin, pair[:1]).json()["detail"]
 
 
 def test_the_demo_loads_once(admin, monkeypatch):
@@ -138,3 +153,8 @@ def test_the_demo_loads_once(admin, monkeypatch):
     assert (first["new_series"], again["new_series"]) == (2, 0)
     assert all(study["synthetic"] and "SYNTHETIC" in study["patient"]["name"] for study in first["items"])
     assert admin.get("/studies?read_state=signed").json()["total"] == 1
+
+
+def test_an_upload_that_announces_too_much_is_refused_unread(admin):
+    headers = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": str(21 * 10**9)}
+    assert admin.post("/studies", content=b"", headers=headers).status_code == 413

@@ -31,6 +31,8 @@ def test_axe_finds_no_serious_fault_on_any_page(new_reader):
         ("/", "#studies tr"),
         ("/models", "#models *"),
         ("/accounts", "#tokens tr"),
+        ("/patients", "#patients a"),
+        ("/connections", "#arrivals tr"),
         ("/sign-in", "form"),
     ):
         page.goto(path)

@@ -12,6 +12,7 @@ from lungmark.analysis.outlines import OutlineRuns
 from lungmark.analysis.schemas import HeatMap
 from lungmark.analysis.tables import Analysis, Finding, Model
 from lungmark.analysis.tiling import blocks_of, describer_of
+from lungmark.core import jobs
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find, lock
 from lungmark.core.jobs import MAX_ATTEMPTS
@@ -35,6 +36,12 @@ log = logging.getLogger(__name__)
 
 
 def analyse(site: Site, series_id: int) -> None:
+    _attempt(site, series_id)
+    with site.transaction() as db:
+        jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, find(db, Series, series_id).study_id)
+
+
+def _attempt(site: Site, series_id: int) -> None:
     with site.transaction() as db:
         series = lock(db, Series, series_id)
         if series.status not in _PENDING:

@@ -1,6 +1,7 @@
 """Finding nodules without a server."""
 
 import csv
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,36 +13,54 @@ from lungmark.core.assets import MODELS
 from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
-    from lungmark.detect.finder import Finder
-    from lungmark.imaging.dicom import SeriesFiles, Skipped
+    from lungmark.detect.finder import Finder, Result
+    from lungmark.imaging.dicom import LoadedSeries, Skipped
 
 _FURTHER_COLUMNS = ("probability", "diameter_mm", "flagged", "limitations")
 
 
 def detect(
     paths: Paths,
-    table: Annotated[Path, typer.Option("--csv", dir_okay=False, help="Where to write the findings.")],
+    table: Annotated[
+        Path | None, typer.Option("--csv", dir_okay=False, help="Where to write the findings.")
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(help="A stored model's id, or a folder from `lungmark pretrain`; else the starter."),
+    ] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--dicom", file_okay=False, help="Where to write the flagged ones as unverified DICOM."),
     ] = None,
 ) -> None:
     """Write each series' best 100 findings, flagged or not. Exits with 1 if no series could be analysed."""
     from lungmark.detect.tables import POINT_COLUMNS
     from lungmark.imaging import dicom
 
+    if not table and not folder:
+        raise Invalid("Say where the findings go, with --csv FILE, --dicom DIR or both.")
     finder, skipped, analysed = _finder(model), list[dicom.Skipped](), False
-    with table.open("w", newline="", encoding="utf-8", buffering=1) as file, progress_bar() as progress:
+    with (
+        table.open("w", newline="", encoding="utf-8", buffering=1) if table else StringIO() as file,
+        progress_bar() as progress,
+    ):
         writer = csv.writer(file)
         writer.writerow((*POINT_COLUMNS, *_FURTHER_COLUMNS))
         for files in dicom.each_series(paths, skipped, "Finding nodules", progress):
-            rows = _analyse(finder, files, skipped)
+            volumes, refused = dicom.load(files)
+            skipped += refused
+            results = [(series, _find(finder, series)) for series in volumes]
+            rows = _rows(files.series_uid, finder.detector.threshold, results, refused)
             analysed |= rows is not None
             writer.writerows(rows or [])
+            if folder and results:
+                from lungmark.cli.dicom_results import write_findings
+
+                skipped += write_findings(folder, results, finder.detector.threshold, model)
     report_skipped(skipped, usable=analysed)
     if not analysed:
         # A table without rows would read as "no nodules".
-        if table.is_file() and not table.is_symlink():
+        if table and table.is_file() and not table.is_symlink():
             table.unlink()
         raise typer.Exit(1)
 
@@ -61,37 +80,38 @@ def _finder(model: str | None) -> "Finder":
     return Finder.read(folder)
 
 
-def _analyse(
-    finder: "Finder", files: "SeriesFiles", skipped: list["Skipped"]
-) -> list[tuple[object, ...]] | None:
-    """A series' rows, or None if it could not be analysed. Either way it gets a line of its own."""
+def _find(finder: "Finder", series: "LoadedSeries") -> "Result | None":
     from lungmark.detect.finder import NoLungs
-    from lungmark.detect.findings import LISTED
-    from lungmark.detect.spreadsheets import as_text
-    from lungmark.imaging import dicom
 
-    volumes, refused = dicom.load(files)
-    skipped += refused
-    results, remarks = [], list[str]()
-    for series in volumes:
-        try:
-            results.append(finder.find(series.volume, series.thickness_mm))
-            remarks += [*results[-1].limitations, *series.warnings]
-        except NoLungs as error:
-            refused.append(dicom.Skipped("", str(error)))
-    if not results:
-        output.print(printable(f"{files.series_uid}: Not analysed. {refused[-1].reason}"), style="yellow")
+    try:
+        return finder.find(series.volume, series.thickness_mm)
+    except NoLungs:
         return None
 
-    threshold, remark = finder.detector.threshold, " ".join(dict.fromkeys(remarks))
+
+def _rows(
+    uid: str, threshold: float, found: list[tuple["LoadedSeries", "Result | None"]], refused: list["Skipped"]
+) -> list[tuple[object, ...]] | None:
+    """A series' rows, or None if it could not be analysed. Either way it gets a line of its own."""
+    from lungmark.detect.findings import LISTED
+    from lungmark.detect.scope import NO_LUNGS
+    from lungmark.detect.spreadsheets import as_text
+
+    results = [result for _, result in found if result]
+    if not results:
+        output.print(
+            printable(f"{uid}: Not analysed. {NO_LUNGS if found else refused[-1].reason}"), style="yellow"
+        )
+        return None
+
+    remarks = (each for series, result in found if result for each in (*result.limitations, *series.warnings))
+    remark = " ".join(dict.fromkeys(remarks))
     findings = sorted((each for result in results for each in result.findings), key=lambda each: -each.score)
     flags = sum(finding.score >= threshold for finding in findings)
-    output.print(
-        printable(f"{files.series_uid}: {flags} flagged, from a score of {threshold:.2f}. {remark}".strip())
-    )
+    output.print(printable(f"{uid}: {flags} flagged, from a score of {threshold:.2f}. {remark}".strip()))
     return [
         (
-            as_text(files.series_uid),
+            as_text(uid),
             *(round(mm, 2) for mm in finding.sphere.centre_mm),
             finding.score,
             round(finding.sphere.diameter_mm, 1),

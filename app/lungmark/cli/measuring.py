@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def measure(
-    path: Annotated[Path, typer.Argument(exists=True, help="A DICOM folder or zip.")],
+    path: Annotated[
+        Path, typer.Argument(exists=True, help="A DICOM folder or zip, or a NIfTI or MetaImage file.")
+    ],
     at: Annotated[str, typer.Option(metavar="X,Y,Z", help="A point in the nodule, in LPS millimetres.")],
     series: Annotated[str | None, typer.Option(help="A series UID, if several hold the point.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,7 +15,9 @@ if TYPE_CHECKING:
     from lungmark.imaging.dicom import LoadedSeries, Skipped
     from lungmark.studies.schemas import ImportResult, SkippedOut
 
-Paths = Annotated[list[Path], typer.Argument(exists=True, help="DICOM files, folders or zips.")]
+Paths = Annotated[
+    list[Path], typer.Argument(exists=True, help="DICOM, NIfTI or MetaImage files, folders or zips.")
+]
 
 
 def import_(
@@ -27,20 +28,28 @@ def import_(
     signed: Annotated[
         bool, typer.Option("--signed", help="The marks are all the nodules that these studies have.")
     ] = False,
+    deidentify: Annotated[
+        bool, typer.Option("--deidentify", help="Store only pseudonyms, new UIDs and shifted dates.")
+    ] = False,
 ) -> None:
     """Import CT, and marks made elsewhere. Exits with 1 if nothing is usable."""
+    from lungmark.core.jobs import Priority
     from lungmark.imaging.dicom import sources_in
-    from lungmark.studies.service import import_sources
+    from lungmark.studies.service import Intake, import_sources
 
     if signed and not marks:
         raise Invalid("--signed says that a file of marks is complete, so it needs --marks.")
+    if deidentify and marks:
+        raise Invalid("A file of marks names series by their UIDs, which --deidentify replaces.")
     site, marks_in = open_site(), None
     if marks:
         from lungmark.reading.labels import importing, mark_files
 
         marks_in = mark_files.read(marks)
     with progress_bar() as progress:
-        result = import_sources(site, sources_in(paths), progress)
+        result = import_sources(
+            site, sources_in(paths), progress, Intake(deidentify, priority=Priority.BACKLOG)
+        )
     _report(result)
     if marks_in:
         study_ids = [study.id for study in result.items]
@@ -74,9 +83,9 @@ def inspect(
     from lungmark.imaging import dicom
 
     described, lines = [], []
-    with TemporaryDirectory() as scratch, progress_bar() as progress:
-        found, skipped = dicom.scan(dicom.sources_in(paths), Path(scratch), progress)
-        for files in found:
+    skipped = list[dicom.Skipped]()
+    with progress_bar() as progress:
+        for files in dicom.each_series(paths, skipped, "Reading", progress):
             volumes, refused = dicom.load(files, progress)
             described += [_as_json(each) for each in volumes]
             lines += [line for each in volumes for line in _as_text(each)]

@@ -14,6 +14,7 @@ from lungmark.problems import Forbidden
 MAX_ID = 2**31 - 1
 
 Item = TypeVar("Item", bound=BaseModel)
+RowId = Annotated[int, Field(ge=1, le=MAX_ID)]
 
 
 class Input(BaseModel):

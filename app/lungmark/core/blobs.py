@@ -1,5 +1,8 @@
 """Originals, pixels, features and weights: written once under a key, never changed."""
 
+import os
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from obstore.store import LocalStore
@@ -7,11 +10,27 @@ from obstore.store import LocalStore
 
 class Blobs:
     def __init__(self, folder: Path) -> None:
-        self._store = LocalStore(folder, mkdir=True)
+        self._folder, self._store = folder, LocalStore(folder, mkdir=True)
 
-    def put(self, key: str, data: bytes | Path) -> None:
-        """Readers see all of the blob or none of it."""
-        self._store.put(key, data)
+    def put(self, key: str, data: bytes) -> None:
+        """Readers see all of the blob or none of it, and it is on the disk when this returns."""
+        # obstore's own `put` never waits for the disk.
+        path = self._folder / key
+        _make_folder(path.parent)
+        draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        _sync(path.parent)
+
+    def delete(self, key: str) -> None:
+        with suppress(FileNotFoundError):
+            self._store.delete(key)
 
     def has(self, key: str) -> bool:
         try:
@@ -29,3 +48,18 @@ class Blobs:
     def download(self, key: str, path: Path) -> None:
         with path.open("wb") as file:
             file.writelines(self._store.get(key).stream())
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync(folder.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

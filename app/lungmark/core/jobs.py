@@ -9,11 +9,11 @@ import threading
 import uuid
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from functools import lru_cache
 
 import sqlalchemy as sa
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from lungmark.core.database import Table, now
@@ -36,9 +36,22 @@ class Job(StrEnum):
 
     ANALYSE = "analyse"
     CONSIDER_RETRAINING = "consider_retraining"
+    CONSIDER_EXCHANGE = "consider_exchange"
     EXPLAIN = "explain"
+    FETCH = "fetch"
+    IMPORT_ARRIVED = "import_arrived"
+    IMPORT_HELD = "import_held"
     RESCORE = "rescore"
+    SEND = "send"
     TRAIN = "train"
+
+
+class Priority(IntEnum):
+    """Within a queue."""
+
+    URGENT = 1
+    USUAL = 2
+    BACKLOG = 3
 
 
 class Heartbeat(Table):
@@ -53,11 +66,15 @@ def upgrade(engine: sa.Engine) -> None:
     DBOS.migrate(f"sqlite:///{engine.url.database}")
 
 
-def enqueue(db: Session, job: Job, row_id: int) -> None:
+def enqueue(
+    db: Session, job: Job, row_id: int, *, priority: Priority = Priority.USUAL, after_s: float = 0
+) -> None:
     """The job exists if and only if the caller's transaction commits."""
-    _client(db.connection().engine).enqueue_in_transaction(
-        db, {"workflow_name": _WORKFLOW, "queue_name": job, "app_version": _VERSION}, str(job), row_id
-    )
+    options: EnqueueOptions = {"workflow_name": _WORKFLOW, "queue_name": job, "app_version": _VERSION}
+    options["priority"] = int(priority)
+    if after_s > 0:
+        options["delay_seconds"] = after_s
+    _client(db.connection().engine).enqueue_in_transaction(db, options, str(job), row_id)
 
 
 @lru_cache(maxsize=1)

@@ -14,6 +14,8 @@ from lungmark.reading.schemas import MarkOut, ReadOut
 from lungmark.reading.tables import Read
 from lungmark.studies.service import ReadingMode, Study, reading_mode
 
+OTHERS_WITHHELD = "Others' reads are withheld until all blind reads are signed and your own pass has ended."
+
 Part = TypeVar("Part", bound=Table)
 
 
@@ -37,9 +39,7 @@ def sees_others(db: Session, user_id: int, study: Study) -> bool:
 
 def require_sight_of_others(db: Session, user_id: int, study: Study) -> Study:
     if not sees_others(db, user_id, study):
-        raise Conflict(
-            "Others' reads are withheld until all blind reads are signed and your own pass has ended."
-        )
+        raise Conflict(OTHERS_WITHHELD)
     return study
 
 

@@ -4,17 +4,17 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, StringConstraints
 
 from lungmark.analysis.service import AnalysisOut, OutlineRuns
-from lungmark.core.api import MAX_ID, Input, Output
+from lungmark.core.api import MAX_ID, Input, Output, RowId
 from lungmark.imaging.nodules.density import NoduleType
+from lungmark.imaging.nodules.lobes import Lobe
 from lungmark.imaging.nodules.measuring import Measurements
 from lungmark.imaging.sphere import Point
-from lungmark.reading.tables import Calcification, Decision, Lobe, RejectReason
+from lungmark.reading.tables import Calcification, Decision, RejectReason
 
 MAX_MARKS = 500
 MIN_MARK_MM, MAX_MARK_MM = 1, 200
 MAX_OUTLINES_A_CHANGE = 20
 
-RowId = Annotated[int, Field(ge=1, le=MAX_ID)]
 MarkKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
 

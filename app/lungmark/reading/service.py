@@ -10,16 +10,20 @@ from lungmark.reading.consensus import begin_consensus
 from lungmark.reading.labels.importing import Marked, record
 from lungmark.reading.opinions import opinion_of, read_study_ids, reads_to_learn_from, signatures_since
 from lungmark.reading.schemas import OpenedRead, ReadOut
-from lungmark.reading.tables import Coverage, Read
+from lungmark.reading.tables import Coverage, Mark, Read
+from lungmark.reading.teams import reads_shown_to, signed_reads
 from lungmark.studies import service as studies
 
 __all__ = [
+    "Mark",
     "Marked",
+    "Read",
     "opinion_of",
     "read_study_ids",
     "reads_to_learn_from",
     "record",
     "signatures_since",
+    "signed_reads",
 ]
 
 
@@ -71,3 +75,9 @@ def require_findings_shown(db: Session, user_id: int, series: studies.Series) ->
             "In second-reader mode, findings are withheld until you open the study and end your own pass."
         )
     return series
+
+
+def require_read_shown(db: Session, user_id: int, read: Read) -> Read:
+    if read.signed_at and read not in reads_shown_to(db, user_id, find(db, studies.Study, read.study_id)):
+        raise Conflict(reads.OTHERS_WITHHELD)
+    return read

@@ -29,6 +29,7 @@ def sign_read(db: Session, user_id: int, read_id: int, signature: Signature) -> 
         find(db, Read, read.amends_id).superseded = True
     studies.note_signature(db, read.study_id, None if read.consensus else user_id, list(read.coverage))
     jobs.enqueue(db, jobs.Job.CONSIDER_RETRAINING, read.id)
+    jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, read.study_id)
     return reads.describe(db, read)
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, attribute_keyed_dict, mapped_column, relation
 
 from lungmark.core.database import LASTING_IDS, Record, Table, now, owned_by
 from lungmark.imaging.nodules.density import NoduleType
+from lungmark.imaging.nodules.lobes import Lobe
 from lungmark.imaging.sphere import Sphere
 from lungmark.studies.service import Series
 
@@ -23,15 +24,6 @@ class RejectReason(StrEnum):
     BONE = "bone"
     AIRWAY = "airway"
     ARTEFACT = "artefact"
-
-
-class Lobe(StrEnum):
-    RIGHT_UPPER = "right_upper"
-    RIGHT_MIDDLE = "right_middle"
-    RIGHT_LOWER = "right_lower"
-    LEFT_UPPER = "left_upper"
-    LINGULA = "lingula"
-    LEFT_LOWER = "left_lower"
 
 
 class Calcification(StrEnum):

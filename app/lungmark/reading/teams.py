@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.accounts.service import User
+from lungmark.core import jobs
 from lungmark.core.database import find, lock, now
 from lungmark.problems import Conflict
 from lungmark.reading.reads import sees_others
@@ -27,6 +28,7 @@ def assign(db: Session, study_id: int, wanted: Assigning) -> Study:
             raise Conflict(f'"{user.name}" is disabled, and cannot read.')
     study.assignees = [kept.get(user.id) or Assignee(user=user, signed=user.id in signed) for user in users]
     study.blind = wanted.blind and len(users) > 1
+    jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, study.id)
     db.flush()
     return study
 
@@ -39,7 +41,7 @@ def next_study_id(db: Session, user_id: int, after: int) -> int | None:
     drafts = sa.select(Read.study_id).where(Read.signed_at.is_(None))
     taken = drafts.where(Read.user_id != user_id, Read.created_at > now() - _TAKEN_FOR)
     begun = drafts.where(Read.user_id == user_id, Read.revision > 0)
-    unread = (Study.read_state == ReadState.UNREAD) & Study.id.not_in(taken)
+    unread = (Study.read_state == ReadState.UNREAD) & ~Study.is_prior & Study.id.not_in(taken)
     free = ~Study.assignees.any() & (unread | (Study.id.in_(begun) & (Study.read_state == ReadState.DRAFT)))
     query = sa.select(Study.id).where(Study.id != after, awaits(user_id) | free)
     return db.scalar(query.order_by(~awaits(user_id), Study.id < after, Study.id).limit(1))

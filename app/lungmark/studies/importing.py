@@ -1,50 +1,41 @@
-"""From files to stored series, queued for analysis.
+"""From files to stored series."""
 
-Blobs are written first, under keys made from their content, and rows last, in one transaction. So an import
-that is cut short leaves nothing that anyone sees, and one that is repeated changes nothing.
-"""
-
-import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 from sqlalchemy.exc import IntegrityError
-from sqlalchemy.orm import Session
 
-from lungmark.core import jobs
-from lungmark.core.database import find, lock, now
+from lungmark.core.database import find
 from lungmark.core.site import Site
+from lungmark.core.site_key import site_key
 from lungmark.imaging import dicom
-from lungmark.imaging.phantom import is_synthetic
+from lungmark.imaging.deidentification import Pseudonyms, deidentified_series
 from lungmark.problems import Conflict
 from lungmark.progress import Progress, unwatched
 from lungmark.studies import originals, patients
-from lungmark.studies.pixels import store_volume
-from lungmark.studies.primary import choose_primary
+from lungmark.studies.identity.holding import HELD, hold
+from lungmark.studies.intake import Intake
 from lungmark.studies.schemas import ImportResult, SkippedOut
-from lungmark.studies.tables import Original, ReadState, Series, Study
+from lungmark.studies.storing import Overtaken, store_blobs, store_rows
+from lungmark.studies.tables import Study
 from lungmark.studies.worklist import describe
 
 _TRIES = 5
 
 
-class _Overtaken(Exception):
-    """Another import stored files of this series while this one was decoding."""
-
-
 def import_sources(
-    site: Site, sources: Sequence[dicom.Source], progress: Progress = unwatched
+    site: Site, sources: Sequence[dicom.Source], progress: Progress = unwatched, intake: Intake | None = None
 ) -> ImportResult:
     study_ids: dict[int, None] = {}
-    new_series = 0
+    new_series, intake = 0, intake or Intake()
     with site.scratch() as scratch:
         found, skipped = dicom.scan(sources, scratch, progress)
         for number, files in enumerate(found, 1):
             of_series = partial(_progress_of_series, progress, f"Series {number} of {len(found)}")
+            take = _import_deidentified if intake.deidentify else _import_series
             try:
-                study_id, added, refused = _import_series(site, files, of_series)
+                study_id, added, refused = take(site, files, intake.for_exam(files.study), of_series)
             except Conflict as problem:
                 skipped.append(dicom.Skipped(f"The series of {files.instances[0].source.name}", str(problem)))
                 continue
@@ -53,25 +44,46 @@ def import_sources(
             if study_id:
                 study_ids[study_id] = None
     with site.transaction() as db:
+        studies = [find(db, Study, study_id) for study_id in study_ids]
+        for study in studies:
+            study.is_prior &= intake.is_prior
         return ImportResult(
-            items=describe(db, [find(db, Study, study_id) for study_id in study_ids]),
+            items=describe(db, studies),
             new_series=new_series,
             skipped=[SkippedOut.model_validate(each) for each in skipped],
         )
+
+
+def pseudonyms_for(site: Site, who: dicom.PatientInfo, study_uid: str) -> Pseudonyms:
+    with site.transaction() as db:
+        return Pseudonyms(site_key(db), patients.identity_of(who, study_uid))
 
 
 def _progress_of_series(progress: Progress, series: str, stage: str, done: int, total: int) -> None:
     progress(f"{series}: {stage[:1].lower()}{stage[1:]}", done, total)
 
 
+def _import_deidentified(
+    site: Site, files: dicom.SeriesFiles, intake: Intake, progress: Progress
+) -> tuple[int | None, int, list[dicom.Skipped]]:
+    pseudonyms = pseudonyms_for(site, files.patient, files.study.study_uid)
+    with site.scratch() as scratch:
+        clean, refused = deidentified_series(files, pseudonyms, scratch, progress)
+        return _import_series(site, clean, intake, progress) if clean else (None, 0, refused)
+
+
 def _import_series(
-    site: Site, files: dicom.SeriesFiles, progress: Progress
+    site: Site, files: dicom.SeriesFiles, intake: Intake, progress: Progress
 ) -> tuple[int | None, int, list[dicom.Skipped]]:
     """The study's id if any of the series is stored, how many volumes were added, and what was skipped."""
     for _ in range(_TRIES):
         with site.transaction() as db:
-            study = patients.stored_study(db, files)
+            study = patients.study_named(db, files.study.study_uid)
+            is_disputed = study is not None and not patients.belongs_to(db, files, study)
             kept = originals.kept(db, study.id, files.series_uid) if study else {}
+        if study and is_disputed:
+            hold(site, study, files)
+            raise Conflict(HELD)
         if study and originals.all_kept(files.instances, kept):
             return study.id, 0, []
 
@@ -84,11 +96,11 @@ def _import_series(
         if not new:
             return (study.id if study and kept else None), 0, skipped + _contradictions(files, kept)
 
-        rows, checksums = _store_blobs(site, files, volumes, new, progress)
+        rows, checksums = store_blobs(site, files, volumes, new, progress)
         try:
             with site.transaction() as db:
-                study_id, added = _store_rows(db, files, rows, kept, checksums)
-        except (_Overtaken, IntegrityError):
+                study_id, added = store_rows(db, files, intake, rows, kept, checksums)
+        except (Overtaken, IntegrityError):
             continue
         return study_id, added, skipped
     raise Conflict("Other imports of the same series are running. Send it again when they have ended.")
@@ -106,61 +118,3 @@ def _contradictions(files: dicom.SeriesFiles, kept: dict[str, str]) -> list[dico
             what, "Already stored, from a file with the same UID but other bytes. That one is kept."
         )
     ]
-
-
-def _store_blobs(
-    site: Site,
-    files: dicom.SeriesFiles,
-    volumes: list[dicom.LoadedSeries],
-    new: dict[str, dicom.Instance],
-    progress: Progress,
-) -> tuple[list[Series], dict[str, str]]:
-    study_uid, checksums = files.study.study_uid, {}
-    with ThreadPoolExecutor(4) as threads:
-        rows = [threads.submit(_store_volume, site, study_uid, volume) for volume in volumes]
-        stored = threads.map(partial(originals.keep, site.blobs, study_uid), new.values())
-        for sop_uid, sha256 in zip(new, stored, strict=True):
-            checksums[sop_uid] = sha256
-            progress("Storing", len(checksums), len(new))
-    return [row.result() for row in rows], checksums
-
-
-def _store_volume(site: Site, study_uid: str, loaded: dicom.LoadedSeries) -> Series:
-    geometry, hu_sha256 = loaded.volume.geometry, loaded.volume.sha256()
-    content = hashlib.sha256(f"{loaded.series_uid} {geometry} {hu_sha256}".encode()).hexdigest()
-    folder = f"{originals.study_folder(study_uid)}/series/{content[:32]}"
-    described = {name: value for name, value in vars(loaded).items() if name not in ("volume", "instances")}
-    offsets = store_volume(site.blobs, folder, loaded.volume)
-    return Series(**described, **vars(geometry), hu_sha256=hu_sha256, folder=folder, slice_offsets=offsets)
-
-
-def _store_rows(
-    db: Session, files: dicom.SeriesFiles, rows: list[Series], kept: dict[str, str], checksums: dict[str, str]
-) -> tuple[int, int]:
-    synthetic = is_synthetic(rows[0].manufacturer, rows[0].model)
-    study = patients.stored_study(db, files) or patients.create_study(db, files, synthetic=synthetic)
-    study = lock(db, Study, study.id)
-    if originals.kept(db, study.id, files.series_uid) != kept:
-        raise _Overtaken
-    db.add_all(
-        Original(study_id=study.id, series_uid=files.series_uid, sop_uid=sop_uid, sha256=sha256)
-        for sop_uid, sha256 in checksums.items()
-    )
-
-    before = {series.folder: series for series in study.series if series.series_uid == files.series_uid}
-    added = [row for row in rows if before.pop(row.folder, None) is None]
-    for outgrown in before.values():
-        outgrown.retired_at, outgrown.is_primary = now(), False
-    if len(before) == len(added) == 1:
-        # Late slices can bring a lower acquisition number, and marks must not be left behind by that.
-        added[0].acquisition = outgrown.acquisition
-    for row in added:
-        row.study_id, row.late = study.id, study.read_state is ReadState.SIGNED
-        row.warnings = list(dict.fromkeys([*row.warnings, *patients.namesake_warnings(db, study.patient)]))
-        db.add(row)
-    db.flush()
-    db.refresh(study)
-    choose_primary(study.series)
-    for row in added:
-        jobs.enqueue(db, jobs.Job.ANALYSE, row.id)
-    return study.id, len(added)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -36,12 +37,22 @@ def keep(blobs: Blobs, study_uid: str, instance: dicom.Instance) -> str:
     return sha256
 
 
-def recall(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path) -> list[dicom.Instance]:
+def download(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path) -> list[dicom.Source]:
     sources = [dicom.Source(scratch / sha256, "a file imported earlier") for sha256 in checksums]
     for source in sources:
         blobs.download(_key(study_uid, source.path.name), source.path)
-    found, _ = dicom.scan(sources, scratch)
-    return [instance for series in found for instance in series.instances]
+    return sources
+
+
+def recall(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path) -> list[dicom.Instance]:
+    found, _ = dicom.scan(download(blobs, study_uid, checksums, scratch), scratch)
+    # After a correction they differ in identity, which is then nothing to warn of.
+    return [replace(instance, warnings=()) for series in found for instance in series.instances]
+
+
+def discard(blobs: Blobs, study_uid: str, checksums: Iterable[str]) -> None:
+    for sha256 in checksums:
+        blobs.delete(_key(study_uid, sha256))
 
 
 def all_kept(instances: Iterable[dicom.Instance], kept: Mapping[str, str]) -> bool:

@@ -8,48 +8,57 @@ from sqlalchemy.orm import Session
 
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
-from lungmark.problems import Conflict
 from lungmark.studies.tables import Patient, Study
 from lungmark.studies.worklist import search_words
 
 
-def stored_study(db: Session, files: dicom.SeriesFiles) -> Study | None:
-    study = db.scalar(sa.select(Study).filter_by(study_uid=files.study.study_uid))
-    if study and study.patient.identity != _identity(files):
-        raise Conflict(
-            "Its study is already stored under another patient name, id or birth date. "
-            "Check which is right, and send the series with that identity."
-        )
-    return study
+def identity_of(who: dicom.PatientInfo, study_uid: str) -> str:
+    # Without an id, even equal names ("Anonymous") do not show that two studies are of one person.
+    known_as = who.patient_id or f"study {study_uid}"
+    fields = [known_as, who.issuer, search_words(who.name), str(who.birth_date)]
+    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
 
 
-def create_study(db: Session, files: dicom.SeriesFiles, *, synthetic: bool) -> Study:
-    who, exam = files.patient, files.study
-    patient = db.scalar(sa.select(Patient).filter_by(identity=_identity(files)))
-    findable = f"{who.name} {who.patient_id} {exam.accession} {exam.description}"
-    study = Study(
-        patient=patient or Patient(identity=_identity(files), **vars(who)),
-        synthetic=synthetic,
-        search_text=" ".join(search_words(findable)),
-        **vars(exam),
-    )
+def patient_for(db: Session, who: dicom.PatientInfo, study_uid: str) -> Patient:
+    identity = identity_of(who, study_uid)
+    if (patient := db.scalar(sa.select(Patient).filter_by(identity=identity))) is None:
+        db.add(patient := Patient(identity=identity, **vars(who)))
+        db.flush()
+    return patient
+
+
+def study_named(db: Session, study_uid: str) -> Study | None:
+    return db.scalar(sa.select(Study).filter_by(study_uid=study_uid))
+
+
+def belongs_to(db: Session, files: dicom.SeriesFiles, study: Study) -> bool:
+    """Whether the files name the study's patient, or someone whom an admin has said to be the same."""
+    named = db.scalar(sa.select(Patient).filter_by(identity=identity_of(files.patient, study.study_uid)))
+    return named is not None and (named is study.as_sent or named.person is study.patient)
+
+
+def create_study(db: Session, files: dicom.SeriesFiles, *, synthetic: bool, is_prior: bool) -> Study:
+    study = Study(synthetic=synthetic, is_prior=is_prior, **vars(files.study))
+    named = patient_for(db, files.patient, files.study.study_uid)
+    file_under(study, named.person, as_sent=named)
     db.add(study)
     db.flush()
     return study
 
 
+def file_under(study: Study, patient: Patient, *, as_sent: Patient) -> None:
+    study.patient, study.sent_as = patient, None if as_sent is patient else as_sent
+    names = dict.fromkeys(f"{each.name} {each.patient_id}" for each in (patient, as_sent))
+    study.search_text = " ".join(search_words(" ".join([*names, study.accession, study.description])))
+
+
 def namesake_warnings(db: Session, patient: Patient) -> list[str]:
     same_id = sa.exists().where(
-        Patient.patient_id == patient.patient_id, Patient.issuer == patient.issuer, Patient.id != patient.id
+        Patient.patient_id == patient.patient_id,
+        Patient.issuer == patient.issuer,
+        Patient.id != patient.id,
+        Study.patient_pk == Patient.id,
     )
     if patient.patient_id and db.scalar(sa.select(same_id)):
         return [SHARED_ID]
     return []
-
-
-def _identity(files: dicom.SeriesFiles) -> str:
-    who = files.patient
-    # Without an id, even equal names ("Anonymous") do not show that two studies are of one person.
-    known_as = who.patient_id or f"study {files.study.study_uid}"
-    fields = [known_as, who.issuer, search_words(who.name), str(who.birth_date)]
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()

@@ -31,15 +31,17 @@ _FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": {"fi
     max_body_size=MAX_UNPACKED_BYTES,
     openapi_extra={"requestBody": {"required": True, "content": _FORM}},
 )
-async def import_studies(request: Request, site: CurrentSite) -> Response:
-    """Import DICOM files and zips. Send `Accept: application/x-ndjson` for lines of progress."""
+async def import_studies(request: Request, site: CurrentSite, deidentify: bool = False) -> Response:
+    """Import DICOM, NIfTI and MetaImage files and zips. Send `Accept: application/x-ndjson` for progress."""
     with ExitStack() as cleanup:
-        sources = await upload.receive_files(request, cleanup.enter_context(site.scratch()))
+        sources = await upload.receive_files(
+            request, cleanup.enter_context(site.scratch()), "multipart/form-data"
+        )
         received = cleanup.pop_all()
 
     def work(progress: Progress) -> ImportResult:
         with received:
-            return service.import_sources(site, sources, progress).or_refusal()
+            return service.import_sources(site, sources, progress, service.Intake(deidentify)).or_refusal()
 
     return await answer_with_progress(request, work)
 

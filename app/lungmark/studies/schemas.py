@@ -72,6 +72,8 @@ class StudyOut(Output):
     acquired_at: datetime | None
     created_at: datetime
     synthetic: bool
+    is_prior: bool = Field(description="Fetched automatically, as an earlier exam of the patient.")
+    sent_as: PatientOut | None = Field(description="Whom its files name, if an admin has refiled it.")
     read_state: ReadState
     assignees: list[AssigneeOut]
     blind: bool

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -10,16 +11,24 @@ from lungmark.core.database import find, lock
 from lungmark.core.site import Site
 from lungmark.imaging import dicom
 from lungmark.studies import originals
-from lungmark.studies.importing import import_sources
+from lungmark.studies.identity.holding import held_uids
+from lungmark.studies.identity.tables import Act, Correction, IdentityChange
+from lungmark.studies.importing import import_sources, pseudonyms_for
+from lungmark.studies.intake import Intake
+from lungmark.studies.patients import identity_of, study_named
 from lungmark.studies.pixels import StoredVolume, load_volume
 from lungmark.studies.primary import choose_primary, preferred
-from lungmark.studies.schemas import ImportResult, SkippedOut, StudyOut
+from lungmark.studies.schemas import ImportResult, PatientOut, SkippedOut, StudyOut
 from lungmark.studies.tables import Assignee, ReadingMode, ReadState, Series, Status, Study
+from lungmark.studies.upload import receive_files
 from lungmark.studies.worklist import awaits, describe, reading_mode
 
 __all__ = [
     "Assignee",
+    "Correction",
     "ImportResult",
+    "Intake",
+    "PatientOut",
     "ReadState",
     "ReadingMode",
     "Series",
@@ -30,10 +39,14 @@ __all__ = [
     "StudyOut",
     "awaits",
     "describe",
+    "identity_of",
     "import_sources",
     "load_volume",
     "preferred",
+    "pseudonyms_for",
     "reading_mode",
+    "receive_files",
+    "study_named",
 ]
 
 _CURRENT = Series.retired_at.is_(None)
@@ -84,17 +97,29 @@ def stale_series(db: Session) -> Sequence[int]:
 
 
 def pixel_owners(db: Session, patients: Iterable[int]) -> dict[str, set[int]]:
-    """By the hash of each volume that these patients have: everyone who has it."""
+    """By the hash of each volume that these patients have: everyone who has it, or may be the same person."""
     theirs = sa.select(Series.hu_sha256).join(Study).where(Study.patient_pk.in_(patients))
     query = (
         sa.select(Series.hu_sha256, Study.patient_pk)
         .join(Study)
         .where(Series.hu_sha256.in_(theirs.correlate(None)))
     )
-    owners = defaultdict(set)
+    owners, confused = defaultdict[str, set[int]](set), _confused_patients(db)
     for pixels, patient in db.execute(query):
-        owners[pixels].add(patient)
+        owners[pixels] |= confused.get(patient, {patient})
     return owners
+
+
+def _confused_patients(db: Session) -> dict[int, set[int]]:
+    """Those between whom an admin has moved studies, each with their whole group."""
+    groups: dict[int, set[int]] = {}
+    moves = sa.select(IdentityChange.before_pk, IdentityChange.after_pk).where(
+        IdentityChange.act != Act.DECLINED
+    )
+    for before, after in db.execute(moves):
+        group = groups.get(before, {before}) | groups.get(after, {after})
+        groups |= dict.fromkeys(group, group)
+    return groups
 
 
 def has_real_studies(db: Session) -> bool:
@@ -124,6 +149,18 @@ def original_images(site: Site, series: Series, sop_uids: Iterable[str]) -> dict
             site.blobs, study_uid, {kept[uid] for uid in sop_uids if uid in kept}, scratch
         )
     return {each.sop_uid: each.slices[0] for each in recalled if len(each.slices) == 1}
+
+
+def original_files(site: Site, study: Study, series_uid: str, scratch: Path) -> dicom.SeriesFiles:
+    with site.transaction() as db:
+        kept = originals.kept(db, study.id, series_uid)
+    instances = originals.recall(site.blobs, study.study_uid, kept.values(), scratch)
+    return dicom.SeriesFiles(instances[0].patient, instances[0].study, series_uid, instances)
+
+
+def stored_uids(db: Session, study: Study, series_uid: str) -> set[str]:
+    """Of the images that are safe here: imported, or held for an admin's ruling."""
+    return originals.kept(db, study.id, series_uid).keys() | held_uids(db, study.id)
 
 
 def studies_by_id(db: Session, ids: Iterable[int]) -> Sequence[Study]:

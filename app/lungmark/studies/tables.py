@@ -53,6 +53,14 @@ class Patient(Record):
     name: Mapped[str]
     birth_date: Mapped[date | None]
     sex: Mapped[str]
+    merged_into_pk: Mapped[int | None] = mapped_column(sa.ForeignKey("patients.id"))
+
+    merged_into: Mapped["Patient | None"] = relationship(remote_side="Patient.id")
+
+    @property
+    def person(self) -> "Patient":
+        """The one under whom studies with this identity are filed."""
+        return self.merged_into or self
 
 
 class Study(Record):
@@ -69,8 +77,13 @@ class Study(Record):
     search_text: Mapped[str]
     blind: Mapped[bool] = mapped_column(default=False)
     opened: Mapped[bool] = mapped_column(server_default=sa.false())
+    # Fetched unasked, to compare a later exam with. It waits for no reader.
+    is_prior: Mapped[bool] = mapped_column(server_default=sa.false())
+    # Whom its files name, where an admin has filed it under someone else.
+    sent_as_pk: Mapped[int | None] = mapped_column(sa.ForeignKey("patients.id"))
 
-    patient: Mapped[Patient] = relationship(lazy="joined", innerjoin=True)
+    patient: Mapped[Patient] = relationship(foreign_keys=patient_pk, lazy="joined", innerjoin=True)
+    sent_as: Mapped[Patient | None] = relationship(foreign_keys=sent_as_pk, lazy="joined")
     series: Mapped[list["Series"]] = relationship(
         primaryjoin="and_(Series.study_id == Study.id, Series.retired_at.is_(None))",
         order_by="Series.number, Series.id",
@@ -80,6 +93,11 @@ class Study(Record):
     assignees: Mapped[list["Assignee"]] = relationship(
         lazy="selectin", cascade="all, delete-orphan", order_by="Assignee.user_id"
     )
+
+    @property
+    def as_sent(self) -> Patient:
+        """As the PACS knows it."""
+        return self.sent_as or self.patient
 
     @property
     def is_blinded(self) -> bool:

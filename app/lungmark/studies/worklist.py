@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from lungmark.core.database import page_of
 from lungmark.problems import Conflict
 from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
-from lungmark.studies.tables import Assignee, ModeChoice, ReadingMode, Series, Study
+from lungmark.studies.tables import Assignee, ModeChoice, Patient, ReadingMode, Series, Study
 
 _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
     "received": Study.id,
@@ -30,9 +30,7 @@ def search_words(text: str) -> list[str]:
 
 
 def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequence[Study], int]:
-    words = (Study.search_text.contains(word, autoescape=True) for word in search_words(wanted.q))
-    # A UID matches only whole: its long runs of digits hold most short ids by chance.
-    query = sa.select(Study).where(sa.and_(sa.true(), *words) | (Study.study_uid == wanted.q.strip()))
+    query = sa.select(Study).where(_matches(wanted.q))
     if wanted.status or wanted.sort in ("status", "disagreement"):
         query = query.join(Series, (Series.study_id == Study.id) & Series.is_primary)
     if wanted.status:
@@ -44,6 +42,17 @@ def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequ
     direction = sa.asc if wanted.order == "asc" else sa.desc
     query = query.order_by(direction(_SORT_COLUMNS[wanted.sort]).nulls_last(), direction(Study.id))
     return page_of(db, query, wanted.limit, wanted.offset)
+
+
+def patients_matching(text: str) -> sa.Select[Patient]:
+    with_a_match = Patient.id.in_(sa.select(Study.patient_pk).where(_matches(text)))
+    return sa.select(Patient).where(with_a_match).order_by(Patient.id.desc())
+
+
+def _matches(text: str) -> sa.ColumnElement[bool]:
+    words = (Study.search_text.contains(word, autoescape=True) for word in search_words(text))
+    # A UID matches only whole: its long runs of digits hold most short ids by chance.
+    return sa.and_(sa.true(), *words) | (Study.study_uid == text.strip())
 
 
 def awaits(user_id: int) -> sa.ColumnElement[bool]:

@@ -2,7 +2,7 @@
 
 import { attempt } from "../shared/alerts.js";
 import { call } from "../shared/api.js";
-import { byId, el, fill, tag } from "../shared/dom.js";
+import { byId, el, fill, row, tag } from "../shared/dom.js";
 import { moment } from "../shared/wording.js";
 
 const isAdmin = document.body.dataset.role === "admin";
@@ -12,10 +12,6 @@ const thenRefresh = (action) => attempt(() => action().then(refresh));
 
 /** @param {string} label @param {() => Promise<unknown>} action */
 const button = (label, action) => el("button", { onclick: thenRefresh(action) }, label);
-
-/** @param {(Node | string)[]} cells @param {Node[]} actions */
-const row = (cells, actions) =>
-  el("tr", {}, ...cells.map((cell) => el("td", {}, cell)), el("td", { className: "actions" }, ...actions));
 
 /** @param {string} explanation @param {string} secret */
 function reveal(explanation, secret) {

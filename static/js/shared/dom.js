@@ -63,6 +63,29 @@ export function table(columns, rows) {
   return el("table", {}, el("thead", {}, heading), el("tbody", {}, ...lines));
 }
 
+/** @param {Child[]} cells @param {Child[]} actions */
+export function row(cells, actions) {
+  return el("tr", {}, ...cells.map((cell) => el("td", {}, cell)), el("td", { className: "actions" }, ...actions));
+}
+
+/** With a last line of `note`, if there is one. @param {Element} body @param {HTMLElement[]} rows @param {string} note */
+export function fillRows(body, rows, note) {
+  refill(body, ...rows, note && el("tr", {}, el("td", { colSpan: 9, className: "muted" }, note)));
+}
+
+/** @param {Child} main @param {Child} detail */
+export function withDetail(main, detail) {
+  return el("div", {}, main, detail && el("small", { className: "detail" }, detail));
+}
+
+/** The value of the button that closes it. @param {HTMLDialogElement} dialog @param {HTMLElement} [focused] @returns {Promise<string>} */
+export function answerTo(dialog, focused) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  focused?.focus();
+  return new Promise((answer) => (dialog.onclose = () => answer(dialog.returnValue)));
+}
+
 /** @param {boolean} checked */
 export function checkbox(checked) {
   const box = document.createElement("input");

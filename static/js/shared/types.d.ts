@@ -34,9 +34,19 @@ interface Series extends Analysed, Voxels {
   late: boolean;
 }
 
+interface Person {
+  patient_id: string;
+  issuer: string;
+  name: string;
+  birth_date: string | null;
+  sex: string;
+}
+
 interface Study extends Analysed {
   id: number;
-  patient: { patient_id: string; name: string; birth_date: string | null; sex: string };
+  patient: Person;
+  sent_as: Person | null;
+  is_prior: boolean;
   accession: string;
   description: string;
   acquired_at: string | null;

@@ -5,7 +5,7 @@ import { tag } from "./dom.js";
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
-/** "Wang^XiaoDong=王^小東" as "Wang, XiaoDong (王, 小東)"; the id where there is no name. @param {Study["patient"]} patient */
+/** "Wang^XiaoDong=王^小東" as "Wang, XiaoDong (王, 小東)"; the id where there is no name. @param {Person} patient */
 export function patientName({ name, patient_id }) {
   const spellings = name.split("=").map((spelling) => {
     const [family, ...rest] = spelling.split("^");
@@ -15,13 +15,13 @@ export function patientName({ name, patient_id }) {
   return others.length ? `${first} (${others.join("; ")})` : first || patient_id || "Unnamed patient";
 }
 
-/** @param {Study["patient"]} patient */
+/** @param {Person} patient */
 export function patientFacts({ patient_id, birth_date, sex }) {
   const born = birth_date && `born ${DAY.format(new Date(`${birth_date}T00:00`))}`;
   return dotted(patient_id ? `ID ${patient_id}` : "No ID", born, sex);
 }
 
-/** @param {Study} study */
+/** @param {{acquired_at: string | null}} study */
 export function examDate({ acquired_at }) {
   if (!acquired_at) return "No date";
   return (acquired_at.endsWith("T00:00:00") ? DAY : MOMENT).format(new Date(acquired_at));
@@ -78,6 +78,12 @@ export const LEARNERS = {
   nnpu: "nnPU",
   "dist-pu": "Dist-PU",
 };
+
+/** How a fetch or a delivery stands. @param {Errand} errand @param {string} done */
+export function errandTag({ state, fault }, done) {
+  if (state === "waiting") return fault ? tag("Trying again", "warn") : tag("Under way…", "info");
+  return state === "done" ? tag(done, "good") : state === "failed" ? tag("Failed", "bad") : tag("Cancelled");
+}
 
 export function syntheticTag() {
   return tag("Synthetic", "info");

@@ -8,6 +8,7 @@ import { startToolbar } from "./controls/toolbar.js";
 import { startSaliency } from "./image/saliency.js";
 import { startBanner } from "./read/banner.js";
 import { startDetails } from "./read/details.js";
+import { startExporting } from "./read/exporting.js";
 import { startFindingList } from "./read/finding-list.js";
 import { startHeldBack } from "./read/held-back.js";
 import { startMarkList } from "./read/mark-list.js";
@@ -20,7 +21,7 @@ import { state, update } from "./store.js";
 export async function startReading() {
   startBanner();
   await startSaving();
-  const parts = [startToolbar, startMarkList, startFindingList, startDetails, startScores, startSaliency, startPointer, startKeys, startSigning, startTeam, startHeldBack];
+  const parts = [startToolbar, startMarkList, startFindingList, startDetails, startScores, startSaliency, startPointer, startKeys, startSigning, startTeam, startHeldBack, startExporting];
   for (const start of parts) start();
   // What was done in another window shows on coming back to this one.
   addEventListener("focus", () => state.saveState === "saved" && attempt(reopen)());

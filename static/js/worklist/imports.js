@@ -12,7 +12,7 @@ const MOST_LISTED = 200;
 export function importFiles(files) {
   const form = new FormData();
   for (const { file, path } of files) form.append("files", file, path);
-  return run("/studies", form);
+  return run(`/studies?deidentify=${byId("deidentify").checked}`, form);
 }
 
 export function loadDemo() {

@@ -9,6 +9,7 @@ import { assign, isAdmin, startModeChoice } from "./assigning.js";
 import { watchForFiles } from "./dropping.js";
 import { importFiles, loadDemo } from "./imports.js";
 import { studyRow } from "./rows.js";
+import { showTroubles } from "./troubles.js";
 
 const PAGE_SIZE = 25;
 const FILTERS = ["q", "mine", "read_state", "status"];
@@ -54,6 +55,7 @@ async function refresh() {
 
   const waiting = items.some(({ status }) => status === "queued" || status === "analysing");
   byId("no-worker").hidden = !waiting || (await call("GET", "/workers")).alive;
+  if (isAdmin) await showTroubles();
 }
 
 /** @param {Record<string, string>} values An empty one is removed. @returns {Promise<unknown>} */

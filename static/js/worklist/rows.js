@@ -19,7 +19,7 @@ export function studyRow(study, onAssign) {
     "tr",
     {},
     cell([link, study.synthetic && syntheticTag()], patientFacts(study.patient)),
-    cell([examDate(study)], study.description),
+    cell([examDate(study), " ", study.is_prior && tag("Prior")], study.description),
     cell([study.accession || "–"]),
     cell([`${seriesSize(primary)} `, warnings.length > 0 && tag(counted(warnings.length, "warning"), "warn")], others),
     cell([moment(study.created_at)]),

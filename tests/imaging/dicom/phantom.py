@@ -12,6 +12,7 @@ from pydicom import Dataset, FileMetaDataset, dcmwrite, uid
 from pydicom.encaps import encapsulate
 
 from lungmark.imaging.dicom import LoadedSeries, Skipped, load, scan, sources_in
+from tests.imaging.dicom.interfaces import assert_each_interface_agrees
 
 # Noise shows any flip or swap. Even values survive a slope of 2.
 HU = (2 * np.random.default_rng(0).integers(-500, 500, (12, 8, 10))).astype(np.int16)
@@ -104,7 +105,13 @@ def enhanced(images: Sequence[Dataset], sop_class: str = uid.EnhancedCTImageStor
         dataset.update(attributes)
         return [dataset]
 
-    whole = ct_slice(HU[0], (0, 0, 0), 1, SOPClassUID=sop_class, NumberOfFrames=len(images))
+    whole = ct_slice(
+        np.zeros((images[0].Rows, images[0].Columns)),
+        (0, 0, 0),
+        1,
+        SOPClassUID=sop_class,
+        NumberOfFrames=len(images),
+    )
     del whole.ImagePositionPatient, whole.ImageOrientationPatient, whole.PixelSpacing
     del whole.RescaleSlope, whole.RescaleIntercept
     whole.SharedFunctionalGroupsSequence = item(
@@ -180,6 +187,13 @@ class Outcome:
 
 
 def read(path: Path, scratch: Path | None = None) -> Outcome:
+    """In Python, after checking that an upload and `lungmark inspect` give the same."""
+    outcome = read_in_python(path, scratch)
+    assert_each_interface_agrees(path, outcome)
+    return outcome
+
+
+def read_in_python(path: Path, scratch: Path | None = None) -> Outcome:
     found, skipped = scan(sources_in([path]), scratch or path.with_name(f"{path.name}-scratch"))
     results = [load(series) for series in found]
     return Outcome(

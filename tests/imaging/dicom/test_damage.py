@@ -19,6 +19,7 @@ from tests.imaging.dicom.phantom import (
     encoded,
     enhanced,
     read,
+    read_in_python,
     round_trip,
     with_codestreams,
     write,
@@ -126,7 +127,7 @@ def test_corrupt_bytes_in_one_file_never_stop_the_others(
     *sound, last = files_in(syntax)
     for number, data in enumerate([*sound, corrupted(last, changes)]):
         (folder / str(number)).write_bytes(data)
-    used = {instance.sop_uid for volume in read(folder).volumes for instance in volume.instances}
+    used = {instance.sop_uid for volume in read_in_python(folder).volumes for instance in volume.instances}
     assert used >= {f"1.2.3.4.{number}" for number in range(1, 5)}
 
 

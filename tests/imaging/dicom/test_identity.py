@@ -11,7 +11,7 @@ from pydicom import Dataset, dcmread
 from pydicom.data import get_charset_files
 
 from lungmark.imaging.dicom import PatientInfo, SeriesFiles, StudyInfo, scan, sources_in
-from tests.imaging.dicom.phantom import ct_series, read, round_trip, write
+from tests.imaging.dicom.phantom import ct_series, read, read_in_python, round_trip, write
 
 
 def scanned(folder: Path, images: list[Dataset]) -> list[SeriesFiles]:
@@ -116,7 +116,17 @@ def test_header_values_reach_neither_logs_nor_warnings(
 def test_other_people_and_studies_in_one_folder_are_kept_apart(
     tmp_path: Path, difference: dict[str, Any], warned: bool
 ) -> None:
-    volumes = round_trip(tmp_path, ct_series() + ct_series(**difference)).volumes
+    write(tmp_path / "ct", ct_series() + ct_series(**difference))
+    # Under one study UID, a site holds the second person's images for an admin.
+    volumes = read_in_python(tmp_path / "ct").volumes
+    assert (
+        len(
+            round_trip(
+                tmp_path / "ct", ct_series() + ct_series(**difference | {"StudyInstanceUID": "1.2.7"})
+            ).volumes
+        )
+        == 2
+    )
     assert ["kept apart" in " ".join(volume.warnings) for volume in volumes] == [warned, warned]
 
 

@@ -1,5 +1,6 @@
 """Past a limit, input is refused before its memory or disk is claimed."""
 
+import subprocess
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +12,17 @@ import pytest
 from pydicom import uid
 
 from lungmark.imaging.dicom import TooLarge, limits
-from tests.imaging.dicom.phantom import HU, Outcome, ct_series, encoded, read, round_trip, write
+from tests.imaging.dicom.phantom import (
+    HU,
+    Outcome,
+    ct_series,
+    encoded,
+    read,
+    read_in_python,
+    round_trip,
+    write,
+)
+from tests.servers import LUNGMARK
 
 
 def with_peak_bytes(work: Callable[[], Outcome]) -> tuple[Outcome, int]:
@@ -54,10 +65,11 @@ def test_a_header_that_claims_a_huge_image_allocates_nothing(
     tmp_path: Path, claim: dict[str, Any], words: str
 ) -> None:
     write(tmp_path, ct_series(**claim))
-    outcome, peak_bytes = with_peak_bytes(lambda: read(tmp_path))
+    outcome, peak_bytes = with_peak_bytes(lambda: read_in_python(tmp_path))
     assert outcome.volumes == []
     assert words in outcome.refusals
     assert peak_bytes < 2**21
+    read(tmp_path)
 
 
 @pytest.mark.parametrize(("limit", "most"), [("MAX_SLICES", len(HU)), ("MAX_VOXELS", HU.size)])
@@ -74,6 +86,28 @@ def test_a_series_loads_at_a_limit_and_not_past_it(
 def test_a_large_matrix_loads_in_little_more_memory_than_its_volume(tmp_path: Path, syntax: str) -> None:
     hu = np.zeros((12, 1024, 1024), np.int16)
     write(tmp_path, [encoded(image, syntax) for image in ct_series(hu)])
-    outcome, peak_bytes = with_peak_bytes(lambda: read(tmp_path))
+    outcome, peak_bytes = with_peak_bytes(lambda: read_in_python(tmp_path))
     outcome.assert_same(hu)
     assert peak_bytes < 1.25 * hu.nbytes
+
+
+def test_what_is_past_the_true_limits_is_refused_within_a_gigabyte_and_seconds(tmp_path: Path) -> None:
+    def refusal(path: Path) -> str:
+        capped = ["bash", "-c", 'ulimit -v 1000000 -t 20 && exec "$@"', "-", LUNGMARK, "inspect", path]
+        done = subprocess.run(capped, capture_output=True, text=True)
+        assert done.returncode == 1
+        return done.stderr
+
+    with ZipFile(tmp_path / "many.zip", "w") as archive:
+        for number in range(limits.MAX_FILES + 1):
+            archive.writestr(str(number), b"")
+    assert "100,000 files" in refusal(tmp_path / "many.zip")
+
+    with ZipFile(tmp_path / "large.zip", "w", ZIP_DEFLATED) as archive:
+        for number in range(6):
+            archive.writestr(str(number), bytes(1000))
+            archive.infolist()[-1].file_size = 4 * 10**9
+    assert "20 GB" in refusal(tmp_path / "large.zip")
+
+    write(tmp_path / "ct", ct_series(Rows=60_000, Columns=60_000))
+    assert "past the limit of 2048" in refusal(tmp_path / "ct")

@@ -12,7 +12,7 @@ from lungmark.imaging.dicom.decoding import decode_into
 from lungmark.imaging.dicom.header import read_header
 from lungmark.imaging.volume import AIR_HU
 from lungmark.progress import unwatched
-from tests.imaging.dicom.phantom import read, turned_series, write
+from tests.imaging.dicom.phantom import read, read_in_python, turned_series, write
 from tests.real_data import DATA, needs_real_data
 
 SAMPLES = Path(pydicom.__file__).parent / "data" / "test_files"
@@ -24,7 +24,7 @@ def assert_equals_simpleitk(folder: Path, scratch: Path) -> None:
     expected = SimpleITK.GetArrayFromImage(image)
     # Padding of -2000 under an intercept of -1024, which SimpleITK leaves in.
     expected[expected == -3024] = AIR_HU
-    outcome = read(folder, scratch)
+    outcome = read_in_python(folder, scratch)
     volume = outcome.only.volume
     assert np.array_equal(volume.hu, expected)
     assert volume.geometry.origin_mm == pytest.approx(image.GetOrigin())

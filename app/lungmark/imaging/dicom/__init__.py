@@ -1,4 +1,4 @@
-"""DICOM files, folders and zips to volumes.
+"""DICOM files, folders and zips to volumes. NIfTI and MetaImage files are turned into DICOM on the way.
 
 `scan` reads headers and groups CT images into series; `load` decodes one series. Both return what they could
 not use, with the reason, beside what they could.
@@ -10,7 +10,7 @@ from lungmark.imaging.dicom.limits import TooLarge
 from lungmark.imaging.dicom.loading import LoadedSeries, load
 from lungmark.imaging.dicom.parts import each_series
 from lungmark.imaging.dicom.scanning import SeriesFiles, scan
-from lungmark.imaging.dicom.skipped import Skipped
+from lungmark.imaging.dicom.skipped import Skipped, UnusableError, condensed, without_file_names
 from lungmark.imaging.dicom.slices import Slice
 from lungmark.imaging.dicom.sources import Source, sources_in
 
@@ -24,8 +24,11 @@ __all__ = [
     "Source",
     "StudyInfo",
     "TooLarge",
+    "UnusableError",
+    "condensed",
     "each_series",
     "load",
     "scan",
     "sources_in",
+    "without_file_names",
 ]

@@ -46,9 +46,9 @@ class _Unpacker:
         self._files += files
         self._bytes += size
         if self._files > limits.MAX_FILES:
-            raise _too_large(f"{limits.MAX_FILES:,} files")
+            raise limits.past(f"{limits.MAX_FILES:,} files")
         if self._bytes > limits.MAX_UNPACKED_BYTES:
-            raise _too_large(f"{limits.MAX_UNPACKED_BYTES / 1e9:g} GB once unpacked")
+            raise limits.past(f"{limits.MAX_UNPACKED_BYTES / 1e9:g} GB once unpacked")
 
     def add(self, source: Source, depth: int = 0) -> None:
         with self._skipping(source.name):
@@ -94,7 +94,7 @@ class _ZipReader(io.BufferedReader):
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size and size > max(limits.MAX_FILES * DIRECTORY_BYTES_PER_FILE, 2**20):
-            raise _too_large(f"{limits.MAX_FILES:,} files")
+            raise limits.past(f"{limits.MAX_FILES:,} files")
         return super().read(size)
 
 
@@ -145,7 +145,3 @@ def _zip_faults(how: str) -> Iterator[None]:
 
 def _encrypted() -> UnusableError:
     return UnusableError("The zip is encrypted. Unpack it with its password and send the files.")
-
-
-def _too_large(limit: str) -> limits.TooLarge:
-    return limits.TooLarge(f"The input holds more than {limit}, which is the limit. Send it in parts.")

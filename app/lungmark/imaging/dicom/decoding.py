@@ -50,6 +50,15 @@ def digests_of(images: Sequence[Slice], progress: Progress) -> dict[Slice, bytes
     return digests
 
 
+def stored_values(frames: Sequence[Slice]) -> NDArray[np.int16]:
+    """Of the frames of one file, before rescaling, and with nothing left in the bits that are not used."""
+    words = np.empty((len(frames), *frames[0].encoding.shape), np.int16)
+    with _opened(frames) as file:
+        for image, plane in zip(frames, words, strict=True):
+            _read_stored(file, image, plane)
+    return words
+
+
 def _visit(
     images: Sequence[Slice], work: Callable[[BufferedIOBase, Slice], None], stage: str, progress: Progress
 ) -> None:
@@ -87,6 +96,11 @@ def _opened(batch: Sequence[Slice]) -> Iterator[BufferedIOBase]:
 
 
 def _decode(file: BufferedIOBase, image: Slice, plane: NDArray[np.int16]) -> NDArray[np.int16]:
+    rescale(_read_stored(file, image, plane), image)
+    return plane
+
+
+def _read_stored(file: BufferedIOBase, image: Slice, plane: NDArray[np.int16]) -> NDArray[np.int16]:
     encoding, bits = image.encoding, image.encoding.bits_stored
     file.seek(image.span.start)
     if encoding.syntax.codec != "native":
@@ -95,5 +109,9 @@ def _decode(file: BufferedIOBase, image: Slice, plane: NDArray[np.int16]) -> NDA
         raise damaged("its pixel data is cut short")
     elif encoding.syntax.big_endian:
         plane.byteswap(inplace=True)
-    rescale(plane, bits, image)
+    if spare := 16 - bits:
+        # This clears the spare bits, or extends the sign over them.
+        stored = plane if encoding.signed else plane.view(np.uint16)
+        stored <<= spare
+        stored >>= spare
     return plane

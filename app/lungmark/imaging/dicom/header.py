@@ -57,6 +57,13 @@ def read_header(path: Path) -> Header | None:
     return None
 
 
+def known_header(path: Path) -> Header:
+    """Of a file that is known to be DICOM."""
+    header = read_header(path)
+    assert header
+    return header
+
+
 def inflate(file: BinaryIO, size: int) -> BytesIO:
     """At most `size` bytes of the deflated stream that starts where `file` stands."""
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)

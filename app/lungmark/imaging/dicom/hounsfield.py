@@ -11,15 +11,10 @@ INT16_MIN, INT16_MAX = -(2**15), 2**15 - 1
 FLOOR_HU = -1024
 
 
-def rescale(plane: NDArray[np.int16], bits: int, image: Slice) -> None:
-    """Turns a plane of stored words, of which the low `bits` count, into Hounsfield units in place."""
+def rescale(plane: NDArray[np.int16], image: Slice) -> None:
+    """Turns a plane of stored values into Hounsfield units in place."""
     encoding = image.encoding
     stored = plane if encoding.signed else plane.view(np.uint16)
-    if spare := 16 - bits:
-        # This clears the spare bits, or extends the sign over them.
-        stored <<= spare
-        stored >>= spare
-
     padded = None
     if encoding.padding:
         low, high = encoding.padding

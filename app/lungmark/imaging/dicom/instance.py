@@ -24,6 +24,7 @@ class Instance:
     """A file that cannot be used has a `fault` and no slices. It stays with its series, which must say so."""
 
     source: Source
+    sop_class: str
     sop_uid: str
     patient: PatientInfo
     study: StudyInfo
@@ -50,5 +51,5 @@ def instance_of(source: Source, header: Header) -> Instance:
         slices, fault = slices_of(source, header), None
     except UnusableError as error:
         slices, fault = (), str(error)
-    sop_uid = fields.code("SOPInstanceUID")
-    return Instance(source, sop_uid, patient_of(fields), study_of(fields), series_of(fields), slices, fault)
+    belonging = patient_of(fields), study_of(fields), series_of(fields)
+    return Instance(source, header.sop_class, fields.code("SOPInstanceUID"), *belonging, slices, fault)

@@ -13,3 +13,7 @@ MAX_VOXELS = 1_500_000_000
 
 class TooLarge(PastLimit):
     """The input as a whole is past a limit."""
+
+
+def past(limit: str) -> TooLarge:
+    return TooLarge(f"The input holds more than {limit}, which is the limit. Send it in parts.")

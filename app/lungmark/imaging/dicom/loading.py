@@ -31,6 +31,7 @@ class LoadedSeries:
         filled_slices: The z indices that were interpolated across a gap of missing slices.
         warnings: What the reader must know about the volume.
         instances: The files that went into the volume.
+        images: The slices that did, in order along their normal.
     """
 
     series_uid: str
@@ -46,6 +47,7 @@ class LoadedSeries:
     filled_slices: tuple[int, ...]
     warnings: tuple[str, ...]
     instances: list[Instance]
+    images: Sequence[Slice]
 
 
 def load(series: SeriesFiles, progress: Progress = unwatched) -> tuple[list[LoadedSeries], list[Skipped]]:
@@ -152,6 +154,7 @@ class _Attempt:
             filled_slices=layout.filled_slices(),
             warnings=tuple(dict.fromkeys(warnings)),
             instances=instances,
+            images=layout.slices,
         )
 
     def _losses(self, stack: Stack, lone: Sequence[Slice]) -> Iterator[str]:
@@ -171,10 +174,11 @@ class _Attempt:
             if (self._digests[copy], copy.position_mm) != (self._digests[first], first.position_mm)
         ]
         if differing:
-            yield f"Different images share a UID. The first was kept; left out: {listed(differing)}."
+            others = listed(differing)
+            yield f"Different images share a UID. The first was kept, and others left out: {others}."
         if stack.rivals:
             rivals = listed([image.name for image in stack.rivals])
-            yield f"Different images share a position. The first was kept; left out: {rivals}."
+            yield f"Different images share a position. The first was kept, and others left out: {rivals}."
 
 
 def _face_alike(a: Slice, b: Slice) -> bool:

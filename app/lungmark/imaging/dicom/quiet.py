@@ -1,4 +1,4 @@
-"""Keeping pydicom's remarks, which can quote a patient's details, out of logs and stderr."""
+"""Keeping the DICOM libraries' remarks, which can quote a patient's details, out of logs and stderr."""
 
 import logging
 import warnings
@@ -6,5 +6,7 @@ import warnings
 
 def silence_pydicom() -> None:
     # This lasts for the process, since warnings.catch_warnings is not safe beside other threads.
-    warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
-    logging.getLogger("pydicom").propagate = False
+    warnings.filterwarnings("ignore", module=r"(pydicom|pynetdicom|highdicom|lungmark\.results)(\.|$)")
+    for library in ("pydicom", "pynetdicom", "highdicom"):
+        logger = logging.getLogger(library)
+        logger.propagate, logger.handlers = False, [logging.NullHandler()]

@@ -13,6 +13,7 @@ from lungmark.imaging.dicom.header import read_header
 from lungmark.imaging.dicom.identity import PatientInfo, StudyInfo
 from lungmark.imaging.dicom.instance import Instance, instance_of, kind_of
 from lungmark.imaging.dicom.quiet import silence_pydicom
+from lungmark.imaging.dicom.research_formats import CONVERTED, converted
 from lungmark.imaging.dicom.skipped import Skipped, UnusableError, condensed, counted, listed
 from lungmark.imaging.dicom.sources import Source
 from lungmark.progress import Progress, unwatched
@@ -35,13 +36,14 @@ def scan(
 ) -> tuple[list[SeriesFiles], list[Skipped]]:
     """The CT series among `sources`, and everything else.
 
-    Zips are unpacked under `scratch`, which must outlive the use of the series.
+    Zips and research formats are unpacked under `scratch`, which must outlive the use of the series.
 
     Raises:
         TooLarge: The input holds too many files or bytes.
     """
     silence_pydicom()
     files, skipped = unpack(sources, scratch, progress)
+    files = converted(files, scratch, skipped, progress)
     instances: list[Instance] = []
     strays: list[Source] = []
     other_kinds: Counter[str] = Counter()
@@ -87,7 +89,7 @@ def _grouped(instances: Sequence[Instance]) -> list[SeriesFiles]:
             members[0].study,
             series_uid,
             [replace(member, warnings=(SHARED_ID,)) for member in members]
-            if people_by_id[person.patient_id, person.issuer] > 1
+            if people_by_id[person.patient_id, person.issuer] > 1 and members[0].series.model != CONVERTED
             else members,
         )
         for (person, _, series_uid), members in groups.items()

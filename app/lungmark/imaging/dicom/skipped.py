@@ -31,6 +31,12 @@ def listed(names: Sequence[str]) -> str:
     return shown if len(names) <= FEW else f"{shown} and {len(names) - FEW:,} more"
 
 
+def without_file_names(warning: str) -> str:
+    """Files are often named after the patient."""
+    statement, is_listing, _ = warning.partition("left out: ")
+    return f"{statement}left out." if is_listing else warning
+
+
 def condensed(entries: Iterable[Skipped]) -> list[Skipped]:
     """The same entries, with one for all wherever more than a few share a reason."""
     names_by_reason: dict[str, list[str]] = defaultdict(list)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -75,6 +76,19 @@ class Slice:
         """Pixels (..., 2) as (row, column) to patient millimetres (..., 3) as (x, y, z)."""
         down_and_across = np.reshape(self.orientation, (2, 3))[::-1]
         return np.asarray(np.multiply(pixels, self.spacing_mm) @ down_and_across + self.position_mm)
+
+    def to_pixel(self, point_mm: ArrayLike) -> NDArray[np.float64]:
+        """The (row, column) straight below a point (x, y, z)."""
+        down_and_across = np.reshape(self.orientation, (2, 3))[::-1]
+        return np.asarray(down_and_across @ np.subtract(point_mm, self.position_mm) / self.spacing_mm)
+
+    def height_of(self, point_mm: ArrayLike) -> float:
+        """How far a point (x, y, z) lies from its plane, along `normal`."""
+        return float(self.normal @ np.subtract(point_mm, self.position_mm))
+
+    @cached_property
+    def normal(self) -> NDArray[np.float64]:
+        return np.asarray(np.cross(self.orientation[:3], self.orientation[3:]), dtype=np.float64)
 
 
 def slices_of(source: Source, header: Header) -> tuple[Slice, ...]:

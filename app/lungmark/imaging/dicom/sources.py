@@ -11,10 +11,11 @@ from lungmark.imaging.dicom import limits
 
 @dataclass(frozen=True)
 class Source:
-    """A file on disk, and the name by which the user knows it."""
+    """A file on disk, and the name by which the user knows it. `is_local` if they named it by its path."""
 
     path: Path
     name: str
+    is_local: bool = False
 
 
 def sources_in(paths: Iterable[Path]) -> list[Source]:
@@ -36,7 +37,7 @@ def _walk(path: Path, name: str, walked: set[Path]) -> Iterator[Source]:
         children = sorted(path.iterdir(), key=lambda child: child.name)
     except OSError:
         # Either a file, or something that `scan` will name as unreadable.
-        yield Source(path, os.fsencode(name).decode(errors="replace"))
+        yield Source(path, os.fsencode(name).decode(errors="replace"), is_local=True)
         return
     # A link may lead back to a folder that has been walked.
     if path.resolve() not in walked:

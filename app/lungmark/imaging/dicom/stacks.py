@@ -96,8 +96,7 @@ def _outliers_apart(images: list[Slice]) -> list[list[Slice]]:
 
 
 def _depths_mm(images: Sequence[Slice]) -> NDArray[np.float64]:
-    normal = np.cross(images[0].orientation[:3], images[0].orientation[3:])
-    return np.asarray(np.array([image.position_mm for image in images]) @ normal)
+    return np.asarray(np.array([image.position_mm for image in images]) @ images[0].normal)
 
 
 def _levels(images: Sequence[Slice]) -> dict[Slice, int]:

@@ -49,3 +49,8 @@ class Outline:
             for start, step, count, size in zip(first, steps, grid.shape, self.mask.shape, strict=True)
         ]
         return np.pad(self.mask, 1)[np.ix_(*nearest)]
+
+    def holds(self, points_mm: NDArray[np.float64]) -> Mask:
+        """Which of some points (..., 3), as (x, y, z), lie in it."""
+        index = np.clip(np.rint(self.geometry.to_index(points_mm)).astype(int), -1, self.mask.shape) + 1
+        return np.asarray(np.pad(self.mask, 1)[tuple(np.moveaxis(index, -1, 0))])

@@ -38,6 +38,7 @@ export function startBanner() {
       state.outdated && "More slices of this series have arrived. Reload the page to see them.",
       signed_at && !series_ids.includes(series.id) && "Your signed read does not cover this series, or slices of it arrived later.",
       !signed_at && amendment_reason && `Amending: ${amendment_reason}. The signed read stands until you sign this.`,
+      study.sent_as && `An admin has filed this study here. Its images name ${patientName(study.sent_as)} (${patientFacts(study.sent_as)}).`,
       ...series.warnings,
     ];
     fill(byId("warnings"), ...warnings.map((warning) => warning && el("p", { className: "notice" }, warning)));

@@ -2,7 +2,7 @@
 
 import { attempt } from "../../shared/alerts.js";
 import { call } from "../../shared/api.js";
-import { byId, el, fill } from "../../shared/dom.js";
+import { answerTo, byId, el, fill } from "../../shared/dom.js";
 import { counted, examDate, patientName, seriesName } from "../../shared/wording.js";
 import { state, update, watch } from "../store.js";
 import { adopt, allSaved, reopen } from "./saving.js";
@@ -41,14 +41,6 @@ export function startSigning() {
 }
 
 const openNext = () => location.assign(`/next?after=${state.study.id}`);
-
-/** The value of the button that closes it. @param {HTMLDialogElement} dialog @param {HTMLElement} [focused] @returns {Promise<string>} */
-function answerTo(dialog, focused) {
-  dialog.returnValue = "";
-  dialog.showModal();
-  focused?.focus();
-  return new Promise((answer) => (dialog.onclose = () => answer(dialog.returnValue)));
-}
 
 async function sign() {
   const [{ id, revision, complete, amends_id, consensus }, doubts] = [state.read, doubtsToSettle()];

@@ -1,0 +1,1 @@
+"""Taking studies from the PACS, and returning results to it."""

@@ -1,0 +1,108 @@
+"""Bringing a study from a PACS, when asked or because it came before a new one."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from lungmark.core.database import find, lock
+from lungmark.core.site import Site
+from lungmark.core.site_key import site_key
+from lungmark.exchange import errands, inbox, peers
+from lungmark.exchange.rules import mentions
+from lungmark.exchange.schemas import FetchOut, FoundStudy, Search
+from lungmark.exchange.searching import ct_series, find_studies
+from lungmark.exchange.tables import Arrival, Fetch, Peer, State
+from lungmark.imaging import dicom
+from lungmark.imaging.deidentification import Pseudonyms
+from lungmark.pacs.nodes import Node
+from lungmark.problems import Conflict
+from lungmark.studies import service as studies
+
+
+def searchable(db: Session, peer_id: int) -> Peer:
+    if not peers.settings_of(peer := find(db, Peer, peer_id)).searchable:
+        raise Conflict(f"An admin has not set {peer.name} up for searching.")
+    return peer
+
+
+def ask_for(db: Session, peer: Peer, study_uid: str, prior_of_id: int | None = None) -> Fetch:
+    lock(db, Peer, peer.id)
+    same = {"peer_id": peer.id, "study_uid": study_uid, "prior_of_id": prior_of_id}
+    return db.scalar(sa.select(Fetch).filter_by(**same, state=State.WAITING)) or errands.start(
+        db, Fetch(**same)
+    )
+
+
+def uids_here(db: Session, uid: str) -> tuple[str, str]:
+    """As it is, and as it would be after de-identification."""
+    return uid, Pseudonyms(site_key(db), who="").uid(uid)
+
+
+def stored_study(db: Session, study_uid: str) -> studies.Study | None:
+    return next(filter(None, (studies.study_named(db, uid) for uid in uids_here(db, study_uid))), None)
+
+
+def describe(db: Session, errand: Fetch) -> FetchOut:
+    described = FetchOut.model_validate(errand)
+    if errand.study_uid:
+        study = stored_study(db, errand.study_uid)
+        described.study_id = study.id if study else None
+        described.arriving = any(inbox.is_arriving(db, uid) for uid in uids_here(db, errand.study_uid))
+    return described
+
+
+def fetch(site: Site, fetch_id: int) -> None:
+    errands.attempt(site, Fetch, fetch_id, _run)
+
+
+def _run(site: Site, errand: Fetch) -> None:
+    with site.transaction() as db:
+        node = peers.node_of(db, errand.peer)
+    if errand.study_uid is None:
+        _look_for_priors(site, errand, node)
+        return
+    if not (series_uids := ct_series(node, errand.study_uid)):
+        raise Conflict("The PACS has no CT series in this study.")
+    for series_uid in series_uids:
+        with site.scratch() as scratch:
+            node.fetch(errand.study_uid, series_uid, scratch, partial(inbox.receive, site))
+        with site.transaction() as db:
+            if arrival := inbox.held(db, Arrival.series_uid.in_(uids_here(db, series_uid))):
+                inbox.schedule(db, arrival, 0)
+    with site.transaction() as db:
+        is_here = db.scalar(
+            sa.select(sa.exists().where(Arrival.study_uid.in_(uids_here(db, errand.study_uid))))
+        )
+        if not is_here and not stored_study(db, errand.study_uid):
+            raise errands.Superfluous("The site's rules keep none of its series.")
+
+
+def _look_for_priors(site: Site, errand: Fetch, node: Node) -> None:
+    assert errand.prior_of_id
+    settings = peers.settings_of(errand.peer)
+    with site.transaction() as db:
+        study = find(db, studies.Study, errand.prior_of_id)
+    found, _ = find_studies(node, Search.model_construct(patient_id=study.as_sent.patient_id))
+
+    def is_chest(other: FoundStudy) -> bool:
+        series = ct_series(node, other.study_uid)
+        said = [other.description, *series.values()]
+        return bool(series) and (not any(said) or mentions(settings.chest_words, *said))
+
+    earlier = (other for other in found if _is_earlier_exam(other, study) and is_chest(other))
+    for prior in islice(earlier, settings.priors):
+        with site.transaction() as db:
+            if not stored_study(db, prior.study_uid):
+                ask_for(db, errand.peer, prior.study_uid, study.id)
+
+
+def _is_earlier_exam(other: FoundStudy, study: studies.Study) -> bool:
+    """Of the same person. Many a PACS leaves the issuer out of its answers."""
+    who = replace(
+        dicom.PatientInfo(**dict(other.patient)), issuer=other.patient.issuer or study.as_sent.issuer
+    )
+    is_earlier = bool(other.acquired_at and study.acquired_at and other.acquired_at < study.acquired_at)
+    return is_earlier and studies.identity_of(who, other.study_uid) == study.as_sent.identity

@@ -1,0 +1,1 @@
+"""Speaking to other DICOM systems, by DIMSE or DICOMweb. It stores nothing."""

@@ -1,0 +1,74 @@
+"""The outlines as a binary segmentation, on the CT's own pixels."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+
+import highdicom
+import numpy as np
+from highdicom import seg
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+
+from lungmark.results import wording
+from lungmark.results.contents import Kind, Nodule, Results, Scan
+from lungmark.results.footprints import Footprint
+from lungmark.results.labelling import MAKER, labels
+from lungmark.results.report import ABNORMAL_STRUCTURE, LUNG, NODULE
+from lungmark.results.stand_ins import StandIns
+
+
+def segmentation(
+    results: Results, scan: Scan, number: int, shapes: Mapping[Nodule, list[Footprint]], stand_ins: StandIns
+) -> Dataset:
+    """Where two nodules overlap, the smaller has the pixels."""
+    touched = {each.image for nodule in scan.nodules for each in shapes[nodule]}
+    rank = {image: rank for rank, image in enumerate(filter(touched.__contains__, scan.series.images))}
+    first = scan.series.images[0]
+    segments = np.zeros((len(rank), *first.encoding.shape), np.uint16)
+    for segment, nodule in sorted(enumerate(scan.nodules, 1), key=lambda each: -each[1].sphere.diameter_mm):
+        for each in shapes[nodule]:
+            segments[rank[each.image]][each.box][each.mask] = segment
+
+    built = seg.Segmentation(
+        source_images=[stand_ins.of(image) for image in rank],
+        pixel_array=segments,
+        segmentation_type="BINARY",
+        segment_descriptions=[
+            _description(results, segment, *each) for segment, each in enumerate(results.numbered(scan), 1)
+        ],
+        content_label="UNVERIFIED" if results.signer is None else "NODULES",
+        content_description=wording.title(results, "outlines"),
+        **labels(results, Kind.SEG, number),
+    )
+    # Only the slices with a nodule are in it, and their distances would not tell the step.
+    step_mm = _step_mm(scan)
+    measures = highdicom.PixelMeasuresSequence(first.spacing_mm, step_mm, step_mm)
+    built.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence = measures
+    for item in (*built.DimensionOrganizationSequence, *built.DimensionIndexSequence):
+        item.DimensionOrganizationUID = results.uid("dimensions", number)
+    return built
+
+
+def _step_mm(scan: Scan) -> float:
+    first, *_ = images = scan.series.images
+    return round(
+        float(np.median(np.abs(np.diff([first.height_of(image.position_mm) for image in images])))), 6
+    )
+
+
+def _description(results: Results, segment: int, number: int, nodule: Nodule) -> seg.SegmentDescription:
+    algorithm = highdicom.AlgorithmIdentificationSequence(
+        MAKER, codes.DCM.ArtificialIntelligence, version("lungmark")
+    )
+    how = "AUTOMATIC" if results.signer is None else "SEMIAUTOMATIC" if nodule.outline else "MANUAL"
+    return seg.SegmentDescription(
+        segment_number=segment,
+        segment_label=wording.label(results, number),
+        segmented_property_category=ABNORMAL_STRUCTURE,
+        segmented_property_type=NODULE,
+        algorithm_type=how,
+        algorithm_identification=None if how == "MANUAL" else algorithm,
+        tracking_uid=results.tracking_uid(nodule),
+        tracking_id=wording.label(results, number),
+        anatomic_regions=[LUNG],
+    )
