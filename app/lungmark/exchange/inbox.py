@@ -45,7 +45,7 @@ def receive(site: Site, path: Path) -> bool:
         instance = deidentified_copy(instance, pseudonyms, path.with_name(f"{path.name}-clean"))
 
     blob_key = f"inbox/{uuid.uuid4().hex}.dcm"
-    site.blobs.put(blob_key, instance.source.path.read_bytes())
+    site.blobs.put_file(blob_key, instance.source.path)
     with site.transaction() as db:
         arrival = _arrival_for(db, instance, intake)
         schedule(db, arrival, receiving.quiet_s)

@@ -25,14 +25,12 @@ def ring_radius_mm(nodule: Nodule) -> float:
 
 
 def summary_pages(results: Results) -> Iterator[Image.Image]:
-    paragraphs = [
-        (wording.outcome(results, scan), _AMBER if scan.not_analysed else _WHITE) for scan in results.scans
-    ]
-    paragraphs += [(caution, _AMBER) for caution in wording.cautions(results)]
+    paragraphs = [(caution, _AMBER) for caution in wording.cautions(results)]
     for scan in results.scans:
+        paragraphs.append((wording.outcome(results, scan), _AMBER if scan.not_analysed else _WHITE))
         for number, nodule in results.numbered(scan):
-            facts = ", ".join([*wording.facts(nodule), _place(scan, nodule)])
-            paragraphs.append((f"{wording.label(results, number)}: {facts}", _WHITE))
+            facts = ", ".join(wording.facts(nodule))
+            paragraphs.append((f"{number}. {_place(scan, nodule).capitalize()}: {facts}", _WHITE))
     lines = [(line, colour) for text, colour in paragraphs for line in _wrapped(text, _WIDTH - 2 * _MARGIN)]
 
     top = _BANNER + 3 * _LINE
@@ -75,7 +73,11 @@ def key_picture(results: Results, scan: Scan, number: int, nodule: Nodule) -> Im
         pen.text(
             (across, _BANNER + _SLICE / 2), side, _WHITE, _font(), "mm", stroke_width=2, stroke_fill="black"
         )
-    lines = [wording.label(results, number), *wording.facts(nodule), _place(scan, nodule)]
+    lines = [
+        wording.label(results, number),
+        *wording.facts(nodule),
+        f"{wording.series_name(scan)}, {_place(scan, nodule)}",
+    ]
     for index, line in enumerate(part for text in lines for part in _wrapped(text, _CLOSE_UP - _MARGIN)):
         place = _SLICE + _MARGIN / 2, _BANNER + _CLOSE_UP + _MARGIN + index * _LINE
         pen.text(place, line, _WHITE if index else _colour(results), _font())
@@ -84,9 +86,9 @@ def key_picture(results: Results, scan: Scan, number: int, nodule: Nodule) -> Im
 
 def _place(scan: Scan, nodule: Nodule) -> str:
     image = key_image(nodule, scan.series.images)
-    numbers = {"series": scan.series.number, "frame" if image.frame else "image": image.instance_number}
-    stated = [f"{name} {number}" for name, number in numbers.items() if number is not None]
-    return ", ".join(stated) or f"z = {nodule.sphere.centre_mm[2]:.1f} mm"
+    if image.instance_number is None:
+        return f"at z = {nodule.sphere.centre_mm[2]:.1f} mm"
+    return f"{'frame' if image.frame else 'image'} {image.instance_number}"
 
 
 def _blank(results: Results) -> tuple[Image.Image, ImageDraw.ImageDraw]:

@@ -25,15 +25,17 @@ def kept(db: Session, study_id: int, series_uid: str) -> dict[str, str]:
 
 
 def checksum(instance: dicom.Instance) -> str:
-    with instance.source.path.open("rb") as file:
+    with instance.source.path.open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def keep(blobs: Blobs, study_uid: str, instance: dicom.Instance) -> str:
     """Store a file, and return its checksum."""
-    data = instance.source.path.read_bytes()
-    sha256 = hashlib.sha256(data).hexdigest()
-    blobs.put(_key(study_uid, sha256), data)
+    source, sha256 = instance.source, checksum(instance)
+    if source.is_local:
+        blobs.put(_key(study_uid, sha256), source.path.read_bytes())
+    else:
+        blobs.put_file(_key(study_uid, sha256), source.path)
     return sha256
 
 

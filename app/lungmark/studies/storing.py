@@ -8,6 +8,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
@@ -18,7 +19,7 @@ from lungmark.imaging.phantom import is_synthetic
 from lungmark.progress import Progress
 from lungmark.studies import originals, patients
 from lungmark.studies.intake import Intake
-from lungmark.studies.pixels import store_volume
+from lungmark.studies.pixels import frames_of, store_frames
 from lungmark.studies.primary import choose_primary
 from lungmark.studies.tables import Original, ReadState, Series, Study
 
@@ -35,7 +36,7 @@ def store_blobs(
     progress: Progress,
 ) -> tuple[list[Series], dict[str, str]]:
     study_uid, checksums = files.study.study_uid, {}
-    with ThreadPoolExecutor(4) as threads:
+    with ThreadPoolExecutor(8) as threads:
         rows = [threads.submit(_store_volume, site, study_uid, volume) for volume in volumes]
         stored = threads.map(partial(originals.keep, site.blobs, study_uid), new.values())
         for sop_uid, sha256 in zip(new, stored, strict=True):
@@ -45,13 +46,15 @@ def store_blobs(
 
 
 def _store_volume(site: Site, study_uid: str, loaded: dicom.LoadedSeries) -> Series:
-    geometry, hu_sha256 = loaded.volume.geometry, loaded.volume.sha256()
+    with ThreadPoolExecutor(1) as thread:
+        hashing, frames = thread.submit(loaded.volume.sha256), frames_of(loaded.volume)
+    geometry, hu_sha256 = loaded.volume.geometry, hashing.result()
     content = hashlib.sha256(f"{loaded.series_uid} {geometry} {hu_sha256}".encode()).hexdigest()
     folder = f"{originals.study_folder(study_uid)}/series/{content[:32]}"
     described = {
         name: value for name, value in vars(loaded).items() if name not in ("volume", "instances", "images")
     }
-    offsets = store_volume(site.blobs, folder, loaded.volume)
+    offsets = store_frames(site.blobs, folder, frames)
     return Series(**described, **vars(geometry), hu_sha256=hu_sha256, folder=folder, slice_offsets=offsets)
 
 
@@ -70,9 +73,9 @@ def store_rows(
     study = lock(db, Study, study.id)
     if originals.kept(db, study.id, files.series_uid) != kept or not patients.belongs_to(db, files, study):
         raise Overtaken
-    db.add_all(
-        Original(study_id=study.id, series_uid=files.series_uid, sop_uid=sop_uid, sha256=sha256)
-        for sop_uid, sha256 in checksums.items()
+    key = {"study_id": study.id, "series_uid": files.series_uid}
+    db.execute(
+        insert(Original), [key | {"sop_uid": uid, "sha256": sha256} for uid, sha256 in checksums.items()]
     )
 
     before = {series.folder: series for series in study.series if series.series_uid == files.series_uid}

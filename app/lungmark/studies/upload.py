@@ -1,5 +1,7 @@
 """Receiving a multipart request straight to disk."""
 
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 
 from fastapi import Request
@@ -11,25 +13,29 @@ from lungmark.imaging.dicom.multipart import Parts
 from lungmark.problems import Invalid
 
 # Handing each small chunk to a thread would take longer than writing it.
-_BATCH_BYTES = 2**22
+_BATCH_BYTES = 2**21
 
 
 async def receive_files(request: Request, folder: Path, media_type: str) -> list[dicom.Source]:
     content_type = request.headers.get("content-type", "")
     if not content_type.lower().startswith(media_type):
         raise Invalid(f"Send the files as {media_type}.")
-    parts, sources, batch, size = Parts(content_type, folder), list[dicom.Source](), list[bytes](), 0
-    try:
-        async for chunk in request.stream():
-            batch.append(chunk)
-            size += len(chunk)
-            if size >= _BATCH_BYTES:
-                sources += await run_in_threadpool(parts.write, b"".join(batch))
-                batch, size = [], 0
-    except ClientDisconnect:
-        batch = []
-    sources += await run_in_threadpool(parts.write, b"".join(batch))
+    parts, sources = Parts(content_type, folder), list[dicom.Source]()
+    async for batch in _batches(request):
+        sources += await run_in_threadpool(parts.write, batch)
     parts.finish()
     if not sources:
         raise Invalid(f"The request holds no file. Send the files as {media_type}.")
     return sources
+
+
+async def _batches(request: Request) -> AsyncIterator[bytes]:
+    batch, size = list[bytes](), 0
+    with suppress(ClientDisconnect):
+        async for chunk in request.stream():
+            batch.append(chunk)
+            size += len(chunk)
+            if size >= _BATCH_BYTES:
+                yield b"".join(batch)
+                batch, size = [], 0
+    yield b"".join(batch)

@@ -60,7 +60,6 @@ class Parts:
         if self._count > limits.MAX_FILES:
             raise limits.past(f"{limits.MAX_FILES:,} files")
         self._name = None
-        self._path.touch()
 
     def _end_header(self) -> None:
         if self._header.lower() == b"content-disposition":
@@ -74,6 +73,7 @@ class Parts:
 
     def _end_part(self) -> None:
         if self._name is not None or not self._is_form:
+            self._path.touch()
             name = (self._name or b"").decode(errors="replace") or self._path.name
             self._whole.append(Source(self._path, name))
 

@@ -11,7 +11,7 @@ from lungmark.imaging.dicom import limits
 
 @dataclass(frozen=True)
 class Source:
-    """A file on disk, and the name by which the user knows it. `is_local` if they named it by its path."""
+    """A file on disk, and the name by which the user knows it. `is_local` if it is theirs, and no copy."""
 
     path: Path
     name: str
