@@ -1,10 +1,14 @@
 import functools
+import importlib
+import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from lungmark.imaging.phantom import make_phantom, write_dicom
 from tests.peers import ORTHANC, Orthanc
+from tests.shortcuts import sitecustomize
 
 pytest.register_assert_rewrite("tests.imaging.dicom.interfaces", "tests.imaging.dicom.phantom")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -33,11 +37,17 @@ def chest(tmp_path_factory):
     return make
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shortcuts_in_other_processes(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    described = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "described"
+    described.mkdir(exist_ok=True)
+    os.environ.update(DESCRIBED_SCANS=str(described), PYTHONPATH=str(Path(sitecustomize.__file__).parent))
+
+
 @pytest.fixture
-def short_search(monkeypatch):
-    """A synthetic chest has few things worth a close look, and this halves the time that it takes."""
-    monkeypatch.setattr("lungmark.detect.context.judging.SHORTLIST", 150)
-    monkeypatch.setattr("lungmark.detect.context.judging.OBJECTS", 40)
+def shortcuts(monkeypatch):
+    sitecustomize.take_shortcuts(importlib.import_module(sitecustomize.DESCRIBING), monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")

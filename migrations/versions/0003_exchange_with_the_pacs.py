@@ -32,6 +32,8 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("authorization", sa.String(), nullable=True),
+        sa.Column("signed_since", sa.DateTime(), nullable=True),
+        sa.Column("unverified_since", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_peers")),
         sqlite_autoincrement=True,
     )
@@ -46,6 +48,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("arrival_id", sa.Integer(), nullable=False),
         sa.Column("sop_uid", sa.String(), nullable=False),
+        sa.Column("sha256", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(
             ["arrival_id"], ["arrivals.id"], name=op.f("fk_arrived_files_arrival_id"), ondelete="CASCADE"
@@ -112,7 +115,9 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("study_uid", sa.String(), nullable=True),
         sa.Column("prior_of_id", sa.Integer(), nullable=True),
+        sa.Column("fetched_series", sa.JSON(), nullable=False),
         sa.Column("peer_id", sa.Integer(), nullable=False),
+        sa.Column("patient_pk", sa.Integer(), nullable=True),
         sa.Column(
             "state",
             sa.Enum("waiting", "done", "failed", "cancelled", name="state", native_enum=False, length=32),
@@ -122,6 +127,9 @@ def upgrade() -> None:
         sa.Column("unfinished", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("fault", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["patient_pk"], ["patients.id"], name=op.f("fk_fetches_patient_pk"), ondelete="CASCADE"
+        ),
         sa.ForeignKeyConstraint(
             ["peer_id"], ["peers.id"], name=op.f("fk_fetches_peer_id"), ondelete="CASCADE"
         ),
@@ -157,6 +165,7 @@ def upgrade() -> None:
         ),
         sa.Column("stored", sa.JSON(), nullable=False),
         sa.Column("peer_id", sa.Integer(), nullable=False),
+        sa.Column("patient_pk", sa.Integer(), nullable=True),
         sa.Column(
             "state",
             sa.Enum("waiting", "done", "failed", "cancelled", name="state", native_enum=False, length=32),
@@ -166,6 +175,9 @@ def upgrade() -> None:
         sa.Column("unfinished", sa.Integer(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("fault", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["patient_pk"], ["patients.id"], name=op.f("fk_deliveries_patient_pk"), ondelete="CASCADE"
+        ),
         sa.ForeignKeyConstraint(
             ["peer_id"], ["peers.id"], name=op.f("fk_deliveries_peer_id"), ondelete="CASCADE"
         ),

@@ -10,31 +10,14 @@ from lungmark.core.access import Role
 from lungmark.core.database import now
 from lungmark.core.settings import Settings
 from lungmark.core.site import Site
-from lungmark.detect.context.describing import Describer
 from lungmark.exchange.tables import Arrival, Delivery, Fetch
 from lungmark.web import create_app
 from lungmark.worker import HANDLERS
 from tests.servers import mark_nodules, upload
 
-_described = {}
-
-
-@pytest.fixture(autouse=True)
-def described_once(monkeypatch, short_search):
-    """The networks take seconds over a chest, and the tests use the same few again and again."""
-    describe = Describer.with_planes
-
-    def remembering(self, volume, lungs):
-        key = volume.geometry, volume.sha256(), self.networks.flat.decide.weight.sum().item()
-        if key not in _described:
-            _described[key] = describe(self, volume, lungs)
-        return _described[key]
-
-    monkeypatch.setattr(Describer, "with_planes", remembering)
-
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, shortcuts):
     site = Site(Settings(data_dir=tmp_path / "data"))
     yield site
     site.engine.dispose()

@@ -1,6 +1,7 @@
 """Searching a real PACS, and fetching from it."""
 
 import pytest
+from pydicom import uid
 
 from tests.api.exchanging import add_peer, items
 from tests.api.test_receiving import listener
@@ -82,3 +83,25 @@ def test_the_latest_earlier_chest_cts_of_the_same_person_come_unasked(
     assert {(each["study_uid"], each["patient"]["id"]) for each in priors} == {("1.3.2", 1), ("1.3.3", 1)}
     assert [each["study_id"] for each in items(admin, "/deliveries")] == [new["id"]]
     assert admin.get("http://testserver/next?after=1", follow_redirects=False).headers["location"] == "/?done"
+
+
+@pytest.mark.parametrize("protocol", ["dimse", "dicomweb"])
+def test_odd_or_damaged_objects_do_not_hold_up_the_rest(admin, work, orthanc, exam, tmp_path, protocol):
+    exam(1, SOPClassUID="1.3.12.2.1107.5.9.1")
+    exam(2, StudyInstanceUID="1.3.1", SOPClassUID=uid.RawDataStorage)
+    exam(3, StudyInstanceUID="1.3.1")
+    orthanc.add(
+        write(
+            tmp_path,
+            ct_series(
+                first=900, StudyInstanceUID="1.3.1", SeriesInstanceUID="1.4.3", PixelData=b"00", **JEROME
+            )[:1],
+        )
+    )
+    add_peer(admin, getattr(orthanc, protocol))
+    admin.post("/pacs/1/fetches", json={"study_uid": "1.3.1"})
+    work()
+    ((series,),) = (study["series"] for study in items(admin, "/studies"))
+    assert (series["shape"][0], "1 damaged" in series["warnings"][0]) == (3, True)
+    # C-GET cannot take a private class that it has not offered.
+    assert admin.get("/fetches/1").json()["state"] == ("waiting" if protocol == "dimse" else "done")

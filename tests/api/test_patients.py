@@ -85,3 +85,25 @@ def test_a_study_that_was_split_off_still_takes_its_own_late_slices(site, admin,
     with site.transaction() as db:
         owners = pixel_owners(db, [study["patient"]["id"]])
     assert owners[study["series"][0]["hu_sha256"]] >= {mine["id"], study["patient"]["id"]}
+
+
+def test_undoing_the_second_of_two_merges_keeps_the_first(admin, exam):
+    first, second, third = (exam(number, PatientID=f"P{number}")["patient"] for number in (1, 2, 3))
+    admin.post(f"/patients/{first['id']}/merge", json={"into": second["id"]} | WHY)
+    admin.post(f"/patients/{second['id']}/merge", json={"into": third["id"]} | WHY)
+    assert exam(4, PatientID="P1")["patient"] == third
+    who = {"patient_id": "P2", "name": "Doe^Jane"}
+    admin.post(f"/patients/{third['id']}/split", json={"study_ids": [1, 2, 4], "patient": who} | WHY)
+    assert exam(5, PatientID="P1")["patient"] == second
+
+
+def test_an_accepted_lone_slice_waits_for_the_rest_of_its_series(admin, add, exam, work, tmp_path):
+    exam(1)
+    files = write(
+        tmp_path / "new",
+        ct_series(first=50, StudyInstanceUID="1.3.1", SeriesInstanceUID="1.2.5", PatientID="P2"),
+    )
+    upload(admin, files[:1])
+    admin.post("/corrections/1/ruling", json={"accept": True} | WHY)
+    work()
+    assert [series["shape"][0] for series in add(files[1:])["series"]] == [12, 12]

@@ -66,13 +66,16 @@ def test_the_receipt_answers_for_each_instance(site, admin, later, tmp_path):
     receipt = pydicom.Dataset.from_json(answer.json())
     assert answer.status_code == 202
     assert [each.get("ReferencedSOPInstanceUID") for each in receipt.FailedSOPSequence] == [
-        "1.2.3.4.1",
         "1.2.3.4.3",
         None,
     ]
-    assert [each.get("WarningReason") for each in receipt.ReferencedSOPSequence] == [0xB006] + [None] * 9
+    assert [each.get("WarningReason") for each in receipt.ReferencedSOPSequence] == [None, 0xB006] + [
+        None
+    ] * 9
     assert stow(admin, [tmp_path / "junk"]).status_code == 409
+    stow(admin, files[:1])
     later()
+    assert len(inbox(site)) == 1
     assert "1 damaged" in items(admin, "/studies")[0]["series"][0]["warnings"][0]
     admin.delete("/arrivals/1").raise_for_status()
     assert inbox(site) == []

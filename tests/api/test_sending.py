@@ -12,7 +12,7 @@ from tests.api.readers import Reader
 from tests.imaging.dicom.phantom import ct_series, write
 from tests.peers import free_port
 from tests.results.reading_back import segment_points, text_of
-from tests.servers import mark_nodules
+from tests.servers import mark_at, mark_nodules, upload
 
 
 @pytest.fixture
@@ -168,3 +168,74 @@ def test_credentials_are_never_shown_and_do_not_follow_a_changed_address(admin):
     assert admin.put("/peers/1", json=wanted).json()["has_authorization"]
     wanted["address"]["url"] = "http://127.0.0.1:1/b"
     assert not admin.put("/peers/1", json=wanted).json()["has_authorization"]
+
+
+def test_results_wait_for_a_ruling_and_go_again_under_a_corrected_identity(
+    admin, add, work, later, orthanc, tmp_path
+):
+    add_peer(admin, orthanc.dimse, send_signed=True, kinds=["sr"])
+    read = mark_nodules(admin, add(write(tmp_path / "1", ct_series())), [])
+    work()
+    upload(admin, write(tmp_path / "2", ct_series(PatientID="P2")))
+    assert admin.post(f"/reads/{read['id']}/deliveries", json={"peer_id": 1}).status_code == 409
+    admin.post("/corrections/1/ruling", json={"accept": True, "reason": "Put right."})
+    work()
+    assert sorted(each.PatientID for each in orthanc.results()) == ["P1", "P2"]
+
+    third = {"patient_id": "P3", "name": "Doe^Jane"}
+    admin.post(
+        "/patients/2/split", json={"study_ids": [1], "patient": third, "reason": "Again."}
+    ).raise_for_status()
+    add(write(tmp_path / "3", ct_series(PatientID="P3")))
+    work()
+    assert sorted(each.PatientID for each in orthanc.results()) == ["P1", "P2", "P3"]
+
+
+def test_a_read_that_is_withheld_for_a_time_is_sent_after_it(
+    admin, radiologist, add, work, later, orthanc, tmp_path
+):
+    add_peer(admin, orthanc.dimse, send_signed=True, kinds=["sr"])
+    study = add(write(tmp_path, ct_series()))
+    mark_nodules(admin, study, [])
+    orthanc.stop()
+    work()
+    admin.put("/studies/1/assignees", json={"user_ids": [1, 2]})
+    orthanc.start()
+    later()
+    assert orthanc.results() == []
+    mark_nodules(radiologist, study, [])
+    later()
+    assert [state for _, state in states(admin)] == ["done", "done"]
+
+
+def test_earlier_reads_and_imported_marks_are_not_sent_unasked(site, admin, add, work, tmp_path):
+    mark_nodules(admin, add(write(tmp_path, ct_series())), [])
+    add_peer(admin, nowhere(), send_signed=True)
+    table = "seriesuid,coordX,coordY,coordZ,diameter_mm\n1.2.2,-36,-23,0,3"
+    assert admin.post("/marks?signed=true", files={"file": ("marks.csv", table)}).json()["signed"] == 1
+    work()
+    assert states(admin) == []
+
+
+def test_a_mark_is_exported_on_the_best_current_series_that_shows_it(admin, add, tmp_path):
+    thick = ct_series(
+        offsets_mm=range(0, 60, 5), first=100, SeriesInstanceUID="1.2.5", SeriesNumber=9, SliceThickness=5
+    )
+    thin = write(tmp_path / "thin", ct_series())
+    gapped = Reader(admin, add([*thin[:4], *thin[6:], *write(tmp_path / "thick", thick)]))
+    whole, other = add(thin)["series"]
+    reader = Reader(admin, {"series": [whole]})
+    Reader(admin, {"series": [other]}).change(
+        marks={
+            "near": mark_at(other["id"], (-36, -23, 2.5), 2),
+            "far": mark_at(other["id"], (-36, -23, 42.5), 2),
+        }
+    ).raise_for_status()
+    gapped.sign().raise_for_status()
+
+    objects = downloaded(admin, reader.path)
+
+    segments = [objects["segmentation-1"], objects["segmentation-2"]]
+    assert [each.ReferencedSeriesSequence[0].SeriesInstanceUID for each in segments] == ["1.2.2", "1.2.5"]
+    assert [segment_points(each)[:, 2].mean() for each in segments] == pytest.approx([2.5, 42.5])
+    assert "missing" not in text_of(objects["report"])

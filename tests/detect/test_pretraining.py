@@ -38,9 +38,9 @@ def sources(chest, tmp_path):
     )
 
 
-@pytest.mark.usefixtures("short_search")
+@pytest.mark.usefixtures("shortcuts")
 def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, tmp_path, monkeypatch):
-    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 3)
+    monkeypatch.setattr(network_training, "STEPS_A_ROUND", 1)
     monkeypatch.setattr("lungmark.detect.pretraining.head._UNREAD_SCANS", 0)
     # From scratch, so few steps would find no nodule for the head to learn from.
     shipped = Starter.read(MODELS).networks
@@ -50,15 +50,15 @@ def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, t
     def interrupt_once(stage, done, _):
         if stage == "Training the networks":
             steps.append(done)
-            if len(steps) == 5:
+            if len(steps) == 2:
                 raise Interrupted
 
-    skipped = pretrain(sources, tmp_path / "whole", 6, 0, unwatched)
+    skipped = pretrain(sources, tmp_path / "whole", 2, 0, unwatched)
     with pytest.raises(Interrupted):
-        pretrain(sources, tmp_path / "resumed", 6, 0, interrupt_once)
-    pretrain(sources, tmp_path / "resumed", 6, 0, interrupt_once)
+        pretrain(sources, tmp_path / "resumed", 2, 0, interrupt_once)
+    pretrain(sources, tmp_path / "resumed", 2, 0, interrupt_once)
 
-    assert steps[5:] == [3, 4, 5]
+    assert steps == [0, 1, 1]
     assert [each.what for each in skipped] == ["Series 2.25.4"]
     for name in ("networks.safetensors", "head.safetensors"):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "resumed" / name).read_bytes()

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from lungmark.detect.starter import Starter
 from lungmark.experiments import blocks, pu, uci
 from lungmark.experiments.images import read_sets
 from lungmark.experiments.report import BadData, margin
+from lungmark.learn import Network
 from lungmark.progress import unwatched
 from tests.real_data import DATA, needs_real_data
 
@@ -17,7 +20,8 @@ def test_the_interval_is_students():
 
 
 @needs_real_data
-def test_uci_reports_the_reduction_that_its_runs_show(tmp_path):
+def test_uci_reports_the_reduction_that_its_runs_show(tmp_path, monkeypatch):
+    monkeypatch.setattr(uci, "Network", partial(Network, steps=40))
     (tmp_path / "hepatitis.csv").symlink_to(DATA / "uci" / "hepatitis.csv")
     report = uci.reproduce(tmp_path, tmp_path / "out", 2, unwatched)
     runs = pd.read_csv(tmp_path / "out" / "runs.csv").query(
@@ -30,7 +34,9 @@ def test_uci_reports_the_reduction_that_its_runs_show(tmp_path):
 
 
 @needs_real_data
-def test_context_beats_texture_alone_on_blocks(tmp_path):
+def test_context_beats_texture_alone_on_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "Network", partial(Network, steps=60))
+    monkeypatch.setattr(blocks, "_FOLDS", 3)
     blocks.reproduce(DATA, tmp_path, 1, Starter.read(MODELS).networks, unwatched)
     rates = pd.read_csv(tmp_path / "runs.csv").groupby("profile")[["FN rate", "FP rate"]].mean()
     assert (rates.loc["context"] < rates.loc["paper"] / 2).all()

@@ -140,9 +140,17 @@ def test_a_name_in_any_script_is_intact(tmp_path, sample):
 
 @needs_dicom_tools
 @pytest.mark.filterwarnings("ignore:::pydicom")
-def test_empty_and_malformed_fields_and_a_changing_rescale_still_export(tmp_path):
-    images = scanned(PatientName="", PatientID="", PatientSex="Male", StudyTime="9:5", FrameOfReferenceUID="")
+def test_empty_and_malformed_fields_jitter_and_a_changing_rescale_still_export(tmp_path):
+    images = scanned(
+        PatientName="",
+        PatientID="",
+        PatientSex="Male",
+        ReferringPhysicianName="A\\B",
+        StudyTime="9:5",
+        FrameOfReferenceUID="",
+    )
     for image in images[::2]:
+        image.ImageOrientationPatient = [1, 1e-5, 0, 0, 1, 0]
         image.RescaleIntercept = -2048
         image.PixelData = (np.frombuffer(image.PixelData, "<u2") + 1024).tobytes()
     paths = saved(tmp_path, results_for(tmp_path, images))
@@ -177,3 +185,15 @@ def test_any_mark_in_the_scan_is_on_some_image_close_to_it(tmp_path):
             assert all(len(contour) > 3 and contour.min() >= 0 for contour in each.contours())
 
     check()
+
+
+@needs_dicom_tools
+def test_a_nodule_in_a_gap_is_reported_and_drawn_on_no_other_image(tmp_path):
+    results = results_for(
+        tmp_path, [image for image in scanned() if not -13 < image.ImagePositionPatient[2] < -3]
+    )
+    paths = saved(tmp_path, results)
+    assert "key-image-2" not in paths
+    assert len(pydicom.dcmread(paths["segmentation-1"]).SegmentSequence) == 1
+    assert "on none of the images, at (-9.0, 7.0, -8.0)" in text_of(pydicom.dcmread(paths["report"]))
+    assert not [fault for path in paths.values() for fault in faults_in(path)]

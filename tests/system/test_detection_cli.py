@@ -3,11 +3,13 @@ import dataclasses
 import json
 
 import numpy as np
+import pydicom
 import pytest
 from PIL import Image
 
 from lungmark.imaging.phantom import write_dicom
 from lungmark.imaging.volume import Volume
+from tests.results.reading_back import segment_points
 from tests.servers import Installation, mark_nodules, settled_studies, upload
 
 
@@ -23,12 +25,18 @@ def rows_of(path):
 
 
 def test_detect_and_then_evaluate_need_no_site(lungmark, chest, tmp_path):
-    result = lungmark.run("detect", chest(2).folder, "--csv", "findings.csv")
+    result = lungmark.run("detect", chest(2).folder, "--csv", "findings.csv", "--dicom", "out")
     rows = rows_of(tmp_path / "findings.csv")
     assert list(rows[0])[:5] == ["seriesuid", "coordX", "coordY", "coordZ", "probability"]
     assert (len(rows) <= 100, rows[0]["flagged"], rows[-1]["flagged"]) == (True, "1", "0")
     assert "mm thick" in result.stdout
     assert "mm thick" in rows[0]["limitations"]
+
+    (written,) = (tmp_path / "out").iterdir()
+    segments = pydicom.dcmread(written / "lungmark-segmentation-1.dcm")
+    best_mm = [float(rows[0][f"coord{axis}"]) for axis in "XYZ"]
+    assert (written.name, segments.ContentLabel) == (rows[0]["seriesuid"], "UNVERIFIED")
+    assert segment_points(segments).mean(axis=0) == pytest.approx(best_mm, abs=4)
 
     marks = [f"{rows[0]['seriesuid']},{x},{y},{z},{size}" for (x, y, z), size in chest(2).nodules]
     (tmp_path / "marks.csv").write_text("\n".join(["seriesuid,coordX,coordY,coordZ,diameter_mm", *marks]))
@@ -43,7 +51,10 @@ def test_a_scan_without_lungs_gives_a_reason_and_no_table(lungmark, chest, tmp_p
     solid = Volume(np.maximum(phantom.volume.hu, 0), phantom.volume.geometry)
     write_dicom(dataclasses.replace(phantom, volume=solid), tmp_path / "ct")
     (tmp_path / "findings.csv").write_text("of another scan")
-    result = lungmark.run("detect", "ct", "--csv", "findings.csv")
+    result = lungmark.run("detect", "ct", "--csv", "findings.csv", "--dicom", "out")
+    assert [pydicom.dcmread(path).SeriesDescription for path in tmp_path.glob("out/*/*")] == [
+        "Lungmark: NOT ANALYSED"
+    ]
     assert result.returncode == 1
     assert "Not analysed. No lungs" in result.stdout
     assert not (tmp_path / "findings.csv").exists()

@@ -40,6 +40,7 @@ def detect(
     if not table and not folder:
         raise Invalid("Say where the findings go, with --csv FILE, --dicom DIR or both.")
     finder, skipped, analysed = _finder(model), list[dicom.Skipped](), False
+    taken = set[Path]()
     with (
         table.open("w", newline="", encoding="utf-8", buffering=1) if table else StringIO() as file,
         progress_bar() as progress,
@@ -53,10 +54,12 @@ def detect(
             rows = _rows(files.series_uid, finder.detector.threshold, results, refused)
             analysed |= rows is not None
             writer.writerows(rows or [])
-            if folder and results:
-                from lungmark.cli.dicom_results import write_findings
+            if folder:
+                from lungmark.cli.dicom_results import folder_for, write_findings
 
-                skipped += write_findings(folder, results, finder.detector.threshold, model)
+                skipped += write_findings(
+                    folder_for(files.series_uid, folder, taken), results, finder.detector.threshold, model
+                )
     report_skipped(skipped, usable=analysed)
     if not analysed:
         # A table without rows would read as "no nodules".

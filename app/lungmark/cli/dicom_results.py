@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from pydicom.uid import generate_uid
@@ -10,7 +11,7 @@ from lungmark.detect.finder import Result
 from lungmark.detect.findings import Merged
 from lungmark.detect.scope import NO_LUNGS
 from lungmark.imaging import dicom
-from lungmark.imaging.dicom.research_formats import CONVERTED, NO_IMAGES
+from lungmark.imaging.dicom.research import CONVERTED, NO_IMAGES
 from lungmark.imaging.nodules.measuring import measure
 from lungmark.imaging.nodules.tracing import trace
 from lungmark.imaging.volume import Volume
@@ -19,10 +20,21 @@ from lungmark.results.wording import surplus
 from lungmark.results.writing import objects_of
 
 
+def folder_for(series_uid: str, root: Path, taken: set[Path]) -> Path:
+    name = re.sub(r"[^\w.-]|^\.", "_", series_uid)[:100]
+    candidates = (root / (f"{name}-{number}" if number > 1 else name) for number in count(1))
+    taken.add(folder := next(each for each in candidates if each not in taken))
+    return folder
+
+
 def write_findings(
     folder: Path, found: list[tuple[dicom.LoadedSeries, Result | None]], threshold: float, model: str | None
 ) -> list[dicom.Skipped]:
-    """Into a folder named by the series' UID, in place of what an earlier run wrote there."""
+    """In place of what an earlier run wrote there, even if the series now makes no volume."""
+    for earlier in folder.glob("lungmark-*.dcm"):
+        earlier.unlink()
+    if not found:
+        return []
     first = found[0][0]
     if first.model == CONVERTED:
         return [dicom.Skipped(f"--dicom for {first.series_uid}", NO_IMAGES)]
@@ -34,10 +46,7 @@ def write_findings(
         seed=generate_uid(),
         model=f"Model {Path(model).name}." if model else "Starter model.",
     )
-    folder /= re.sub(r"[^\w.-]|^\.", "_", first.series_uid)[:100]
     folder.mkdir(parents=True, exist_ok=True)
-    for earlier in folder.glob("lungmark-*.dcm"):
-        earlier.unlink()
     for name, dataset in objects_of(results):
         dataset.save_as(folder / f"lungmark-{name}", enforce_file_format=True)
     return []

@@ -6,6 +6,7 @@ once: a handler makes it exactly once by writing its whole result in one transac
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -27,6 +28,8 @@ _VERSION = "1"
 _WORKFLOW = "job"
 _POLL_S = 0.1
 _GRACE_S = 8
+# A job that raises is run again after growing pauses, for about a day.
+_MOST_FAULTS, _LONGEST_PAUSE_S = 35, 3600
 
 log = logging.getLogger(__name__)
 
@@ -67,14 +70,20 @@ def upgrade(engine: sa.Engine) -> None:
 
 
 def enqueue(
-    db: Session, job: Job, row_id: int, *, priority: Priority = Priority.USUAL, after_s: float = 0
+    db: Session,
+    job: Job,
+    row_id: int,
+    *,
+    priority: Priority = Priority.USUAL,
+    after_s: float = 0,
+    faults: int = 0,
 ) -> None:
     """The job exists if and only if the caller's transaction commits."""
     options: EnqueueOptions = {"workflow_name": _WORKFLOW, "queue_name": job, "app_version": _VERSION}
     options["priority"] = int(priority)
     if after_s > 0:
         options["delay_seconds"] = after_s
-    _client(db.connection().engine).enqueue_in_transaction(db, options, str(job), row_id)
+    _client(db.connection().engine).enqueue_in_transaction(db, options, str(job), row_id, faults)
 
 
 @lru_cache(maxsize=1)
@@ -108,12 +117,17 @@ def work(
     )
 
     @DBOS.step()
-    def handle(job: str, row_id: int) -> None:
-        handlers[Job(job)](row_id)
+    def handle(job: str, row_id: int, faults: int) -> None:
+        try:
+            handlers[Job(job)](row_id)
+        except Exception:
+            log.exception("Job %s %d met a fault", job, row_id)
+            if faults < _MOST_FAULTS:
+                _put_back(engine, Job(job), row_id, faults + 1)
 
     @DBOS.workflow(name=_WORKFLOW)
-    def run(job: str, row_id: int) -> None:
-        handle(job, row_id)
+    def run(job: str, row_id: int, faults: int = 0) -> None:
+        handle(job, row_id, faults)
 
     # The heartbeat comes first, or a worker killed just after taking a job would never be missed.
     _beat(engine, worker, now())
@@ -128,6 +142,17 @@ def work(
     DBOS.destroy(workflow_completion_timeout_sec=_GRACE_S)
     # Signing off as long silent hands unfinished jobs to the next worker at once.
     _beat(engine, worker, now() - timedelta(days=1))
+
+
+def _put_back(engine: sa.Engine, job: Job, row_id: int, faults: int) -> None:
+    """A full disk or a locked database passes, and may be what keeps this from working too."""
+    while True:
+        try:
+            with Session(engine) as db, db.begin():
+                enqueue(db, job, row_id, after_s=min(2**faults, _LONGEST_PAUSE_S), faults=faults)
+            return
+        except sa.exc.OperationalError:
+            time.sleep(_GRACE_S)
 
 
 def _beat(engine: sa.Engine, worker: str, at: datetime) -> None:

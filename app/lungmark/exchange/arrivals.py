@@ -61,6 +61,7 @@ def _import(site: Site, arrival: Arrival, files: Sequence[ArrivedFile]) -> str:
     """Returns why any file may be left over."""
     intake = studies.Intake(is_prior=arrival.is_prior, priority=jobs.Priority(arrival.priority))
     with site.scratch() as scratch:
+        files = [*{file.sha256: file for file in files}.values()]
         sources = [dicom.Source(scratch / str(file.id), file.sop_uid) for file in files]
         for file, source in zip(files, sources, strict=True):
             site.blobs.download(file.key, source.path)
@@ -74,7 +75,8 @@ def _settle(site: Site, before: Arrival, files: Sequence[ArrivedFile], fault: st
             return
         study = studies.study_named(db, arrival.study_uid)
         safe = studies.stored_uids(db, study, arrival.series_uid) if study else set()
-        done = [file for file in files if file.sop_uid in safe]
+        last_copy = {file.sha256: file for file in files}
+        done = [file for file in files if file.sop_uid in safe or file is not last_copy[file.sha256]]
         db.execute(sa.delete(ArrivedFile).where(ArrivedFile.id.in_([file.id for file in done])))
         if not _files(db, arrival.id):
             db.delete(arrival)

@@ -56,6 +56,8 @@ def attempt(site: Site, table: type[Some], row_id: int, work: Callable[[Site, So
 
 def retry(db: Session, errand: Some) -> None:
     _require_undone(errand)
+    if isinstance(errand, Fetch) and errand.state is State.CANCELLED:
+        errand.fetched_series = []
     errand.state, errand.attempts, errand.unfinished = State.WAITING, 0, 0
     _enqueue(db, errand, 0)
 

@@ -52,10 +52,13 @@ def objects_of(
                 made_at=results.made_at + pseudonyms.shift,
                 signer=subject.signer and "a radiologist",
             )
+        # All are made before any is sent, so that no receiver is kept waiting between two.
+        objects = list(writing.objects_of(results, kinds))
+        if deidentify:
             instances = {each.sop_uid: each for scan in scans for each in scan.series.instances}
             for number, instance in enumerate(instances.values(), 1):
                 yield f"ct/{number:04}.dcm", dcmread(instance.source.path)
-        yield from writing.objects_of(results, kinds)
+        yield from objects
 
 
 def write_zip(site: Site, subject: Subject, path: Path, *, deidentify: bool) -> None:
@@ -82,6 +85,7 @@ def _scan(
         key=lambda each: (
             len(volumes) > 1 and each.volume.sha256() == series.hu_sha256,
             each.acquisition.partition(":")[2] == series.acquisition.partition(":")[2],
+            sum(each.volume.geometry.contains(nodule.sphere.centre_mm) for nodule in nodules),
             len(each.images),
         ),
     )

@@ -18,7 +18,7 @@ from lungmark.exchange.tables import Arrival, Fetch, Peer, State
 from lungmark.imaging import dicom
 from lungmark.imaging.deidentification import Pseudonyms
 from lungmark.pacs.nodes import Node
-from lungmark.problems import Conflict
+from lungmark.problems import Conflict, NoAnswer
 from lungmark.studies import service as studies
 
 
@@ -66,12 +66,20 @@ def _run(site: Site, errand: Fetch) -> None:
         return
     if not (series_uids := ct_series(node, errand.study_uid)):
         raise Conflict("The PACS has no CT series in this study.")
-    for series_uid in series_uids:
-        with site.scratch() as scratch:
-            node.fetch(errand.study_uid, series_uid, scratch, partial(inbox.receive, site))
+    faults = []
+    for series_uid in [each for each in series_uids if each not in errand.fetched_series]:
+        try:
+            node.fetch(errand.study_uid, series_uid, site.scratch, partial(inbox.receive, site))
+        except NoAnswer as fault:
+            faults.append(fault)
+            continue
         with site.transaction() as db:
+            row = lock(db, Fetch, errand.id)
+            row.fetched_series = [*row.fetched_series, series_uid]
             if arrival := inbox.held(db, Arrival.series_uid.in_(uids_here(db, series_uid))):
                 inbox.schedule(db, arrival, 0)
+    if faults:
+        raise faults[0]
     with site.transaction() as db:
         is_here = db.scalar(
             sa.select(sa.exists().where(Arrival.study_uid.in_(uids_here(db, errand.study_uid))))
@@ -100,9 +108,12 @@ def _look_for_priors(site: Site, errand: Fetch, node: Node) -> None:
 
 
 def _is_earlier_exam(other: FoundStudy, study: studies.Study) -> bool:
-    """Of the same person. Many a PACS leaves the issuer out of its answers."""
+    """Of the same person. An issuer is often in the images or in the PACS's answers alone."""
+    who, known = dicom.PatientInfo(**dict(other.patient)), study.as_sent
     who = replace(
-        dicom.PatientInfo(**dict(other.patient)), issuer=other.patient.issuer or study.as_sent.issuer
+        who,
+        issuer=known.issuer and (who.issuer or known.issuer),
+        birth_date=who.birth_date or known.birth_date,
     )
     is_earlier = bool(other.acquired_at and study.acquired_at and other.acquired_at < study.acquired_at)
     return is_earlier and studies.identity_of(who, other.study_uid) == study.as_sent.identity

@@ -1,8 +1,9 @@
 """What a signed read or an analysis has to say, gathered from the site's rows and files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import groupby
+from functools import partial
 
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 from lungmark.accounts import service as accounts
 from lungmark.analysis import service as analyses
 from lungmark.core.database import find
-from lungmark.imaging.dicom.research_formats import CONVERTED, NO_IMAGES
+from lungmark.imaging.dicom.research import CONVERTED, NO_IMAGES
 from lungmark.imaging.nodules.measuring import Measurements
 from lungmark.problems import Conflict
 from lungmark.reading.service import Mark, Read
@@ -40,12 +41,9 @@ def of_read(db: Session, read: Read) -> Subject:
     if read.signed_at is None:
         raise Conflict("This read is not signed yet.")
     study = find(db, Study, read.study_id)
-    seen = {*read.coverage, *(mark.series_id for mark in read.marks.values())}
-    covered = sorted((find(db, Series, each) for each in seen), key=lambda series: series.acquisition)
-    nodules = {}
-    for acquisition, group in groupby(covered, lambda series: series.acquisition):
-        marks = [mark for mark in read.marks.values() if mark.acquisition == acquisition]
-        nodules[_exportable(preferred(list(group)))] = list(map(_marked, marks))
+    nodules = {
+        _exportable(series): list(map(_marked, marks)) for series, marks in _marks_by_series(db, read).items()
+    }
     remarks = {
         "This is the consensus of several readers.": read.consensus,
         "An amendment has replaced this read.": read.superseded,
@@ -81,6 +79,28 @@ def of_findings(db: Session, series: Series) -> Subject:
         f"analysis {analysis.id}",
         model=f"Model {analysis.model_id}.",
     )
+
+
+def _marks_by_series(db: Session, read: Read) -> dict[Series, list[Mark]]:
+    """On the best reconstruction of each acquisition that was read, or else the best that holds the mark."""
+    seen = [
+        find(db, Series, each) for each in {*read.coverage, *(mark.series_id for mark in read.marks.values())}
+    ]
+
+    def best(acquisition: str, suits: Callable[[Series], bool]) -> Series:
+        of_it = [series for series in seen if series.acquisition == acquisition]
+        suited = [*filter(suits, of_it)] or of_it
+        return preferred([series for series in suited if not series.retired_at] or suited)
+
+    marks: dict[Series, list[Mark]] = {best(each, bool): [] for each in sorted({s.acquisition for s in seen})}
+    for mark in read.marks.values():
+        marks.setdefault(best(mark.acquisition, partial(_shows, mark)), []).append(mark)
+    return marks
+
+
+def _shows(mark: Mark, series: Series) -> bool:
+    geometry, centre_mm = series.geometry, mark.sphere.centre_mm
+    return geometry.contains(centre_mm) and round(geometry.to_index(centre_mm)[0]) not in series.filled_slices
 
 
 def _exportable(series: Series) -> Series:

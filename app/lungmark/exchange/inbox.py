@@ -25,7 +25,8 @@ def receive(site: Site, path: Path) -> bool:
     """True once the file and its row are on the disk; False if it is not wanted.
 
     Raises:
-        UnusableError: It is no DICOM, or damaged. If its series is known, that will say so.
+        UnusableError: Not even its series can be told. Any other damaged file is kept, so that its series
+            says so: a refusal would only bring the same file again, or stop the sender from sending the rest.
     """
     if (header := read_header(path)) is None:
         raise dicom.UnusableError("Not a DICOM file.")
@@ -39,19 +40,17 @@ def receive(site: Site, path: Path) -> bool:
     if is_own or not is_wanted(receiving.rules, instance, header.fields):
         return False
     if receiving.deidentify:
-        if may_tell_in_pixels(header.fields):
+        if instance.fault or may_tell_in_pixels(header.fields):
             return False
         pseudonyms = studies.pseudonyms_for(site, instance.patient, instance.study.study_uid)
         instance = deidentified_copy(instance, pseudonyms, path.with_name(f"{path.name}-clean"))
 
-    blob_key = f"inbox/{uuid.uuid4().hex}.dcm"
+    blob_key, sha256 = f"inbox/{uuid.uuid4().hex}.dcm", studies.checksum(instance)
     site.blobs.put_file(blob_key, instance.source.path)
     with site.transaction() as db:
         arrival = _arrival_for(db, instance, intake)
         schedule(db, arrival, receiving.quiet_s)
-        db.add(ArrivedFile(arrival_id=arrival.id, sop_uid=instance.sop_uid, key=blob_key))
-    if instance.fault:
-        raise dicom.UnusableError(instance.fault)
+        db.add(ArrivedFile(arrival_id=arrival.id, sop_uid=instance.sop_uid, sha256=sha256, key=blob_key))
     return True
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.core.database import now
 from lungmark.exchange.schemas import DicomWeb, PeerIn, PeerOut, PeerSettings, Receiving
 from lungmark.exchange.tables import Peer, ReceivingChoice
 from lungmark.pacs.dicomweb import WebNode
@@ -42,6 +43,10 @@ def save(db: Session, peer: Peer, wanted: PeerIn) -> PeerOut:
     ):
         peer.authorization = wanted.authorization or None
     peer.settings = wanted.model_dump(mode="json", exclude={"authorization"})
+    peer.signed_since = (peer.signed_since or now()) if wanted.takes_results and wanted.send_signed else None
+    peer.unverified_since = (
+        (peer.unverified_since or now()) if wanted.takes_results and wanted.send_unverified else None
+    )
     db.add(peer)
     db.flush()
     return describe(peer)

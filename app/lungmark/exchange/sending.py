@@ -15,21 +15,29 @@ from lungmark.reading.service import Read
 from lungmark.studies import service as studies
 
 
-def reason_to_withhold(db: Session, what: Read | studies.Series) -> str | None:
+def reason_to_drop(db: Session, what: Read | studies.Series) -> str | None:
+    if isinstance(what, Read):
+        return "An amendment has replaced this read." if what.superseded else None
+    if studies.reading_mode(db) is studies.ReadingMode.SECOND_READER:
+        return "In second-reader mode, unverified findings are not sent to a PACS."
+    if what.retired_at:
+        return "More slices have arrived, and their findings take the place of these."
+    if what.study.read_state is studies.ReadState.SIGNED and not what.late:
+        return "The study has a signed read, which takes the place of unverified findings."
+    return None
+
+
+def reason_to_wait(db: Session, what: Read | studies.Series) -> str | None:
     """Every reader sees the PACS, so nothing goes there that Lungmark would withhold from one of them."""
     study = find(db, studies.Study, what.study_id)
+    if studies.is_disputed(db, study.id):
+        return "It is withheld until an admin has said whose study this is."
     is_second_reader = studies.reading_mode(db) is studies.ReadingMode.SECOND_READER
-    if isinstance(what, studies.Series):
-        if is_second_reader:
-            return "In second-reader mode, unverified findings are not sent to a PACS."
-        return (
-            "More slices have arrived, and their findings take the place of these."
-            if what.retired_at
-            else None
-        )
-    if what.superseded:
-        return "An amendment has replaced this read."
-    if study.is_blinded or (is_second_reader and not all(each.signed for each in study.assignees)):
+    if (
+        isinstance(what, Read)
+        and (study.blind or is_second_reader)
+        and not all(each.signed for each in study.assignees)
+    ):
         return "It is withheld until all of the study's readers have signed."
     return None
 
@@ -37,13 +45,13 @@ def reason_to_withhold(db: Session, what: Read | studies.Series) -> str | None:
 def send(db: Session, peer: Peer, what: Read | studies.Series) -> Delivery:
     if not peers.settings_of(peer).takes_results:
         raise Conflict(f"An admin has not set {peer.name} up to take results.")
-    if reason := reason_to_withhold(db, what):
+    if reason := reason_to_drop(db, what) or reason_to_wait(db, what):
         raise Conflict(reason)
     _subject(db, what)
-    lock(db, studies.Study, what.study_id)
+    study = lock(db, studies.Study, what.study_id)
     same = identifying(peer, what)
     return db.scalar(sa.select(Delivery).filter_by(**same, state=State.WAITING)) or errands.start(
-        db, Delivery(**same)
+        db, Delivery(**same, patient_pk=study.as_sent.id)
     )
 
 
@@ -73,8 +81,10 @@ def _run(site: Site, delivery: Delivery) -> None:
             if delivery.read_id
             else find(db, studies.Series, delivery.series_id or 0)
         )
-        if reason := reason_to_withhold(db, what):
+        if reason := reason_to_drop(db, what):
             raise errands.Superfluous(reason)
+        if reason := reason_to_wait(db, what):
+            raise NoAnswer(reason)
         if isinstance(what, studies.Series) and what.status is not delivery.series_status:
             raise errands.Superfluous("The series has been analysed again.")
         subject, node = _subject(db, what), peers.node_of(db, delivery.peer)
@@ -89,6 +99,7 @@ def _run(site: Site, delivery: Delivery) -> None:
                 stored.add(dataset.SOPInstanceUID)
     finally:
         with site.transaction() as db:
-            lock(db, Delivery, delivery.id).stored = sorted(stored)
+            row = lock(db, Delivery, delivery.id)
+            row.stored, row.patient_pk = sorted(stored), subject.study.as_sent.id
     if refusals:
         raise NoAnswer(f"It did not store {counted(refusals.total(), 'object')}. {'; '.join(refusals)}.")

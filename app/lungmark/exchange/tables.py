@@ -29,6 +29,9 @@ class Peer(Record):
 
     settings: Mapped[dict[str, Any]] = mapped_column(sa.JSON)
     authorization: Mapped[str | None]
+    # Since when it has been set to get these unasked.
+    signed_since: Mapped[datetime | None]
+    unverified_since: Mapped[datetime | None]
 
     @property
     def name(self) -> str:
@@ -62,6 +65,7 @@ class ArrivedFile(Record):
 
     arrival_id: Mapped[int] = mapped_column(owned_by("arrivals.id"), index=True)
     sop_uid: Mapped[str]
+    sha256: Mapped[str]
     key: Mapped[str]
 
 
@@ -80,6 +84,8 @@ class Errand(Record):
     __abstract__ = True
 
     peer_id: Mapped[int] = mapped_column(owned_by("peers.id"))
+    # The identity under which it was run. A correction calls for another errand.
+    patient_pk: Mapped[int | None] = mapped_column(owned_by("patients.id"))
     state: Mapped[State] = mapped_column(default=State.WAITING, index=True)
     attempts: Mapped[int] = mapped_column(default=0)
     # Attempts in a row during which the worker stopped.
@@ -95,6 +101,7 @@ class Fetch(Errand):
 
     study_uid: Mapped[str | None] = mapped_column(index=True)
     prior_of_id: Mapped[int | None] = mapped_column(owned_by("studies.id"), index=True)
+    fetched_series: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
 
     peer: Mapped[Peer] = relationship(lazy="joined")
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
 from io import BytesIO
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import httpx2
@@ -15,7 +14,7 @@ from pydicom import Dataset
 
 from lungmark.imaging.dicom.multipart import Parts
 from lungmark.imaging.dicom.quiet import silence_pydicom
-from lungmark.pacs.nodes import ANSWER_TIMEOUT_S, CONNECT_TIMEOUT_S, Keep, Level
+from lungmark.pacs.nodes import ANSWER_TIMEOUT_S, CONNECT_TIMEOUT_S, Keep, Level, Scratch
 from lungmark.pacs.statuses import NOT_WANTED, STORED, status_of_keeping
 from lungmark.problems import Invalid, NoAnswer
 
@@ -44,14 +43,15 @@ class WebNode:
         with self._client() as client:
             return _data_sets(_accepted(client.get(f"{path}?{query}")))[:limit]
 
-    def fetch(self, study_uid: str, series_uid: str, scratch: Path, keep: Keep) -> None:
+    def fetch(self, study_uid: str, series_uid: str, scratch: Scratch, keep: Keep) -> None:
         path = f"studies/{quote(study_uid, safe='')}/series/{quote(series_uid, safe='')}"
         failed = 0
         with (
+            scratch() as folder,
             self._client() as client,
             client.stream("GET", path, headers={"Accept": f"{_FILES}; transfer-syntax=*"}) as answer,
         ):
-            parts = Parts(_accepted(answer).headers.get("content-type", ""), scratch)
+            parts = Parts(_accepted(answer).headers.get("content-type", ""), folder)
             for chunk in answer.iter_bytes(2**20):
                 for part in parts.write(chunk):
                     failed += status_of_keeping(partial(keep, part.path)) not in (STORED, NOT_WANTED)

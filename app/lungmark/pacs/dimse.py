@@ -1,20 +1,20 @@
 """C-ECHO, C-FIND, C-GET, C-MOVE and C-STORE, as a caller."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain, islice
 from typing import Any
 
 from pydicom import Dataset, uid
-from pynetdicom import build_context, build_role, evt
+from pynetdicom import ALL_TRANSFER_SYNTAXES, build_context, build_role, evt
 from pynetdicom.association import Association
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import code_to_category
 
 from lungmark.imaging.dicom.datasets import data_set
 from lungmark.imaging.dicom.header import CT_CLASSES
-from lungmark.pacs.nodes import Keep, Level
+from lungmark.pacs.nodes import Keep, Level, Scratch
 from lungmark.pacs.receiving import (
     MAX_PDU_BYTES,
     RECEIVED_SYNTAXES,
@@ -34,6 +34,17 @@ _SENT_CLASSES = [
     uid.SegmentationStorage,
     uid.GrayscaleSoftcopyPresentationStateStorage,
     *sorted(CT_CLASSES),
+]
+# Scanners file these under the modality CT. They are taken and discarded, or the fetch would count as failed.
+_COME_WITH_CT = [
+    uid.SecondaryCaptureImageStorage,
+    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
+    uid.RawDataStorage,
+    uid.EnhancedSRStorage,
+    uid.XRayRadiationDoseSRStorage,
+    uid.EncapsulatedPDFStorage,
+    uid.GrayscaleSoftcopyPresentationStateStorage,
 ]
 _MOVE_DESTINATION_UNKNOWN = 0xA801
 _SILENCE = "It stopped answering."
@@ -66,20 +77,20 @@ class DimseNode:
                     break
         return found
 
-    def fetch(self, study_uid: str, series_uid: str, scratch: Path, keep: Keep) -> None:
+    def fetch(self, study_uid: str, series_uid: str, scratch: Scratch, keep: Keep) -> None:
         wanted = _identifier("SERIES", {"StudyInstanceUID": study_uid, "SeriesInstanceUID": series_uid})
         if self.moves:
             with self._association([build_context(_MOVE, _PLAIN)]) as association:
                 *_, (status, _) = association.send_c_move(wanted, self.own_title, _MOVE)
         else:
             # One context for each syntax, or the PACS would have to convert whatever it stores otherwise.
-            classes = [*sorted(CT_CLASSES), uid.SecondaryCaptureImageStorage]
-            contexts = [build_context(each, syntax) for each in classes for syntax in RECEIVED_SYNTAXES]
-            roles = [build_role(each, scp_role=True) for each in classes]
+            contexts = [build_context(each, syntax) for each in CT_CLASSES for syntax in RECEIVED_SYNTAXES]
+            contexts += [build_context(each, ALL_TRANSFER_SYNTAXES) for each in _COME_WITH_CT]
+            roles = [build_role(each, scp_role=True) for each in (*CT_CLASSES, *_COME_WITH_CT)]
             with self._association(
                 [build_context(_GET, _PLAIN), *contexts],
                 roles,
-                store_handlers(lambda: nullcontext(scratch), keep),
+                store_handlers(scratch, keep),
             ) as association:
                 *_, (status, _) = association.send_c_get(wanted, _GET)
         if status.get("Status") == _MOVE_DESTINATION_UNKNOWN:
@@ -90,9 +101,14 @@ class DimseNode:
         _require_success(status)
 
     def store(self, objects: Iterable[Dataset]) -> Iterator[tuple[Dataset, str | None]]:
-        with self._association([build_context(each, _PLAIN) for each in _SENT_CLASSES]) as association:
+        contexts, objects = [build_context(each, _PLAIN) for each in _SENT_CLASSES], iter(objects)
+        # The first object can take long to make. That is wasted if the PACS is down, and it would hang up.
+        with self._association(contexts):
+            pass
+        first = list(islice(objects, 1))
+        with self._association(contexts) as association:
             accepted = {context.abstract_syntax for context in association.accepted_contexts}
-            for dataset in objects:
+            for dataset in chain(first, objects):
                 if not association.is_established:
                     raise NoAnswer(_SILENCE)
                 if dataset.SOPClassUID in accepted:

@@ -2,17 +2,16 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_address
-from pathlib import Path
 from typing import Any
 
 from pynetdicom import ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts, evt
 from pynetdicom.transport import ThreadedAssociationServer
 
 from lungmark.imaging.dicom.header import CT_CLASSES
-from lungmark.pacs.nodes import Keep
+from lungmark.pacs.nodes import Keep, Scratch
 from lungmark.pacs.receiving import RECEIVED_SYNTAXES, VERIFICATION, entity, send_at_once, store_handlers
 
 _CALLING_TITLE_NOT_RECOGNISED = 0x01, 0x01, 0x03
@@ -40,7 +39,7 @@ class Door:
 @contextmanager
 def listening(
     door: Door,
-    scratch: Callable[[], AbstractContextManager[Path]],
+    scratch: Scratch,
     keep: Keep,
     turned_away: Callable[[str], None],
 ) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """What can be asked of another system, whichever protocol it speaks."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, Protocol, TypeAlias
 
@@ -12,6 +13,8 @@ ANSWER_TIMEOUT_S = 120
 Level: TypeAlias = Literal["STUDY", "SERIES"]
 # Takes a received file. It returns True once that is safe, and False if it is not wanted.
 Keep: TypeAlias = Callable[[Path], bool]
+# Gives a new folder each time, since a file that has been kept must never be written to again.
+Scratch: TypeAlias = Callable[[], AbstractContextManager[Path]]
 
 
 class Node(Protocol):
@@ -22,7 +25,7 @@ class Node(Protocol):
     def find(self, level: Level, keys: Mapping[str, str], limit: int) -> list[Dataset]:
         """`keys` are by keyword; an empty value asks for the attribute and matches anything."""
 
-    def fetch(self, study_uid: str, series_uid: str, scratch: Path, keep: Keep) -> None:
+    def fetch(self, study_uid: str, series_uid: str, scratch: Scratch, keep: Keep) -> None:
         """All of a series, or it raises."""
 
     def store(self, objects: Iterable[Dataset]) -> Iterator[tuple[Dataset, str | None]]:

@@ -1,9 +1,6 @@
 """Taking C-STORE requests, on the listener's associations and on those of a C-GET."""
 
 import socket
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 from pydicom import uid
@@ -11,7 +8,7 @@ from pynetdicom import AE, evt
 
 from lungmark.imaging.dicom.quiet import silence_pydicom
 from lungmark.imaging.dicom.syntaxes import SYNTAXES
-from lungmark.pacs.nodes import ANSWER_TIMEOUT_S, CONNECT_TIMEOUT_S, Keep
+from lungmark.pacs.nodes import ANSWER_TIMEOUT_S, CONNECT_TIMEOUT_S, Keep, Scratch
 from lungmark.pacs.statuses import status_of_keeping
 
 VERIFICATION = uid.UID("1.2.840.10008.1.1")
@@ -38,7 +35,7 @@ def send_at_once(event: evt.Event) -> None:
     connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def store_handlers(scratch: Callable[[], AbstractContextManager[Path]], keep: Keep) -> list[Any]:
+def store_handlers(scratch: Scratch, keep: Keep) -> list[Any]:
     def store(event: evt.Event) -> int:
         def write_and_keep() -> bool:
             with scratch() as folder:

@@ -7,7 +7,7 @@ from lungmark.core.database import find, lock
 from lungmark.problems import Conflict
 from lungmark.reading import reads
 from lungmark.reading.consensus import begin_consensus
-from lungmark.reading.labels.importing import Marked, record
+from lungmark.reading.labels.importing import Marked, is_imported, record
 from lungmark.reading.opinions import opinion_of, read_study_ids, reads_to_learn_from, signatures_since
 from lungmark.reading.schemas import OpenedRead, ReadOut
 from lungmark.reading.tables import Coverage, Mark, Read
@@ -18,6 +18,7 @@ __all__ = [
     "Mark",
     "Marked",
     "Read",
+    "is_imported",
     "opinion_of",
     "read_study_ids",
     "reads_to_learn_from",

@@ -32,26 +32,35 @@ class Footprint:
 
 
 def footprints(nodule: Nodule, images: Sequence[dicom.Slice]) -> list[Footprint]:
-    """At least one: a nodule that falls between thick slices is shown on the nearest."""
+    """A nodule that falls between thick slices is shown on the nearest, and one in a gap on none."""
     centre_mm = nodule.sphere.centre_mm
     reach_mm = nodule.sphere.diameter_mm / 2
     if nodule.outline:
-        corners_mm, step_mm = nodule.outline.corners_mm, max(nodule.outline.geometry.spacing_mm)
-        reach_mm = float(np.linalg.norm(np.abs(corners_mm - centre_mm).max(axis=0))) + step_mm
+        corners_mm, voxel_mm = nodule.outline.corners_mm, max(nodule.outline.geometry.spacing_mm)
+        reach_mm = float(np.linalg.norm(np.abs(corners_mm - centre_mm).max(axis=0))) + voxel_mm
     found = []
     for image in images:
         if abs(image.height_of(centre_mm)) <= reach_mm:
             found.append(_section(nodule, image, reach_mm, 0))
-    if not any(each.mask.any() for each in found):
-        nearest = key_image(nodule, images)
+    if not any(each.mask.any() for each in found) and (nearest := key_image(nodule, images)):
         found = [_section(nodule, nearest, reach_mm, nearest.height_of(centre_mm))]
         if not found[0].mask.any():
             found[0].mask[tuple(np.array(found[0].mask.shape) // 2)] = True
     return [each for each in found if each.mask.any()]
 
 
-def key_image(nodule: Nodule, images: Sequence[dicom.Slice]) -> dicom.Slice:
-    return min(images, key=lambda image: abs(image.height_of(nodule.sphere.centre_mm)))
+def key_image(nodule: Nodule, images: Sequence[dicom.Slice]) -> dicom.Slice | None:
+    """The one through its centre, if there is any."""
+    centre_mm = nodule.sphere.centre_mm
+    nearest = min(images, key=lambda image: abs(image.height_of(centre_mm)))
+    is_near = abs(nearest.height_of(centre_mm)) <= max(step_mm(images), nodule.sphere.diameter_mm / 2)
+    pixel = nearest.to_pixel(centre_mm)
+    return nearest if is_near and (pixel > -1).all() and (pixel < nearest.encoding.shape).all() else None
+
+
+def step_mm(images: Sequence[dicom.Slice]) -> float:
+    heights_mm = [images[0].height_of(image.position_mm) for image in images]
+    return round(float(np.median(np.abs(np.diff(heights_mm)))), 6)
 
 
 def _section(nodule: Nodule, image: dicom.Slice, reach_mm: float, lift_mm: float) -> Footprint:

@@ -86,8 +86,8 @@ def key_picture(results: Results, scan: Scan, number: int, nodule: Nodule) -> Im
 
 def _place(scan: Scan, nodule: Nodule) -> str:
     image = key_image(nodule, scan.series.images)
-    if image.instance_number is None:
-        return f"at z = {nodule.sphere.centre_mm[2]:.1f} mm"
+    if image is None or image.instance_number is None:
+        return f"{'at' if image else 'on no image, at'} z = {nodule.sphere.centre_mm[2]:.1f} mm"
     return f"{'frame' if image.frame else 'image'} {image.instance_number}"
 
 

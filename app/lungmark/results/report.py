@@ -1,7 +1,9 @@
 """The structured report: TID 1500, with one group of TID 1411 for each nodule."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 from highdicom import sr
 from pydicom import Dataset, uid
@@ -97,7 +99,7 @@ def _person_name(user_name: str) -> str:
 
 def _group(
     results: Results, number: int, nodule: Nodule, shape: list[Footprint], stand_ins: StandIns
-) -> sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
+) -> sr.MeasurementsAndQualitativeEvaluations:
     regions = [
         sr.ImageRegion(
             "POLYLINE", contour, sr.SourceImageForRegion.from_source_image(stand_ins.of(each.image))
@@ -109,11 +111,13 @@ def _group(
         _SITES[nodule.lobe] if nodule.lobe else (LUNG, nodule.measurements and nodule.measurements.side)
     )
     algorithm = sr.AlgorithmIdentification(MAKER, version("lungmark"), parameters=[results.model])
-    group = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+    template: Any = sr.MeasurementsAndQualitativeEvaluations
+    if regions:
+        template = partial(sr.VolumetricROIMeasurementsAndQualitativeEvaluations, referenced_regions=regions)
+    group: sr.MeasurementsAndQualitativeEvaluations = template(
         tracking_identifier=sr.TrackingIdentifier(
             results.tracking_uid(nodule), wording.label(results, number)
         ),
-        referenced_regions=regions,
         finding_category=ABNORMAL_STRUCTURE,
         finding_type=NODULE,
         finding_sites=[sr.FindingSite(site, _SIDES[side] if side else None)],
@@ -123,7 +127,12 @@ def _group(
         if nodule.type
         else None,
     )
-    for text in filter(None, [*wording.features(nodule), (nodule.comment or "").strip()]):
+    unplaced = (
+        ""
+        if regions
+        else "It lies on none of the images, at ({:.1f}, {:.1f}, {:.1f}) mm.".format(*nodule.sphere.centre_mm)
+    )
+    for text in filter(None, [unplaced, *wording.features(nodule), (nodule.comment or "").strip()]):
         group[0].ContentSequence.append(_comment(text))
     return group
 

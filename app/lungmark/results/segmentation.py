@@ -11,7 +11,7 @@ from pydicom.sr.codedict import codes
 
 from lungmark.results import wording
 from lungmark.results.contents import Kind, Nodule, Results, Scan
-from lungmark.results.footprints import Footprint
+from lungmark.results.footprints import Footprint, step_mm
 from lungmark.results.labelling import MAKER, labels
 from lungmark.results.report import ABNORMAL_STRUCTURE, LUNG, NODULE
 from lungmark.results.stand_ins import StandIns
@@ -21,11 +21,12 @@ def segmentation(
     results: Results, scan: Scan, number: int, shapes: Mapping[Nodule, list[Footprint]], stand_ins: StandIns
 ) -> Dataset:
     """Where two nodules overlap, the smaller has the pixels."""
+    shown = [(label, nodule) for label, nodule in results.numbered(scan) if shapes[nodule]]
     touched = {each.image for nodule in scan.nodules for each in shapes[nodule]}
     rank = {image: rank for rank, image in enumerate(filter(touched.__contains__, scan.series.images))}
     first = scan.series.images[0]
     segments = np.zeros((len(rank), *first.encoding.shape), np.uint16)
-    for segment, nodule in sorted(enumerate(scan.nodules, 1), key=lambda each: -each[1].sphere.diameter_mm):
+    for segment, (_, nodule) in sorted(enumerate(shown, 1), key=lambda each: -each[1][1].sphere.diameter_mm):
         for each in shapes[nodule]:
             segments[rank[each.image]][each.box][each.mask] = segment
 
@@ -33,27 +34,18 @@ def segmentation(
         source_images=[stand_ins.of(image) for image in rank],
         pixel_array=segments,
         segmentation_type="BINARY",
-        segment_descriptions=[
-            _description(results, segment, *each) for segment, each in enumerate(results.numbered(scan), 1)
-        ],
+        segment_descriptions=[_description(results, segment, *each) for segment, each in enumerate(shown, 1)],
         content_label="UNVERIFIED" if results.signer is None else "NODULES",
         content_description=wording.title(results, "outlines"),
         **labels(results, Kind.SEG, number),
     )
     # Only the slices with a nodule are in it, and their distances would not tell the step.
-    step_mm = _step_mm(scan)
-    measures = highdicom.PixelMeasuresSequence(first.spacing_mm, step_mm, step_mm)
+    step = step_mm(scan.series.images)
+    measures = highdicom.PixelMeasuresSequence(first.spacing_mm, step, step)
     built.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence = measures
     for item in (*built.DimensionOrganizationSequence, *built.DimensionIndexSequence):
         item.DimensionOrganizationUID = results.uid("dimensions", number)
     return built
-
-
-def _step_mm(scan: Scan) -> float:
-    first, *_ = images = scan.series.images
-    return round(
-        float(np.median(np.abs(np.diff([first.height_of(image.position_mm) for image in images])))), 6
-    )
 
 
 def _description(results: Results, segment: int, number: int, nodule: Nodule) -> seg.SegmentDescription:

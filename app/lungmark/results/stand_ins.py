@@ -27,22 +27,26 @@ class StandIns:
             for instance in scan.series.instances
             for image in instance.slices
         }
+        # A scan's slices differ a little, and highdicom allows none of that.
+        self._firsts = {
+            image: scan.series.images[0] for scan in results.scans for image in scan.series.images
+        }
         self._images: dict[str, dicom.Slice] = {}
 
     def of(self, image: dicom.Slice) -> Dataset:
-        series_uid = self._instances[image].series.series_uid
+        series_uid, first = self._instances[image].series.series_uid, self._firsts[image]
         header = data_set(
             self._shared
             | {
                 "SOPClassUID": uid.CTImageStorage,
                 "SOPInstanceUID": derived_uid(image.sop_uid, image.frame),
                 "SeriesInstanceUID": series_uid,
-                "FrameOfReferenceUID": image.frame_of_reference or derived_uid(series_uid),
+                "FrameOfReferenceUID": first.frame_of_reference or derived_uid(series_uid),
                 "PositionReferenceIndicator": "",
                 "Modality": "CT",
                 "ImagePositionPatient": decimals(image.position_mm),
-                "ImageOrientationPatient": decimals(image.orientation),
-                "PixelSpacing": decimals(image.spacing_mm),
+                "ImageOrientationPatient": decimals(first.orientation),
+                "PixelSpacing": decimals(first.spacing_mm),
                 "SliceThickness": None,
                 "Rows": image.encoding.shape[0],
                 "Columns": image.encoding.shape[1],
@@ -79,7 +83,10 @@ def _patient_and_study(results: Results) -> dict[str, object]:
     header, study = known_header(first.source.path), first.study
     time = header.fields.code("StudyTime").replace(":", "")
     stated = {"IssuerOfPatientID": patient.issuer, "StudyDescription": study.description}
-    return {keyword: text for keyword, text in stated.items() if text} | {
+    if header.fields.code("PatientIdentityRemoved") == "YES":
+        method = header.fields.text("DeidentificationMethod") or "As the CT"
+        stated |= {"PatientIdentityRemoved": "YES", "DeidentificationMethod": method}
+    attributes = {keyword: text for keyword, text in stated.items() if text} | {
         "SpecificCharacterSet": "ISO_IR 192",
         "PatientName": patient.name,
         "PatientID": patient.patient_id,
@@ -92,3 +99,5 @@ def _patient_and_study(results: Results) -> dict[str, object]:
         "AccessionNumber": study.accession,
         "ReferringPhysicianName": header.fields.text("ReferringPhysicianName"),
     }
+    # Each of these holds one value, and a backslash would start a second.
+    return {keyword: text.partition("\\")[0] for keyword, text in attributes.items()}

@@ -10,13 +10,14 @@ from lungmark.imaging.dicom.datasets import data_set
 from lungmark.imaging.dicom.quiet import silence_pydicom
 from lungmark.results import pictures
 from lungmark.results.contents import Kind, Results
-from lungmark.results.footprints import footprints
+from lungmark.results.footprints import footprints, key_image
 from lungmark.results.labelling import labels
 from lungmark.results.presentation import presentation_states
 from lungmark.results.report import report
 from lungmark.results.segmentation import segmentation
 from lungmark.results.stand_ins import StandIns
 
+_MOST_KEY_IMAGES = 50
 _DATED = ("InstanceCreation", "Content", "PresentationCreation")
 
 
@@ -49,7 +50,9 @@ def _built(results: Results, kinds: Collection[Kind], stand_ins: StandIns) -> It
     if Kind.SR in kinds and not all(is_unanalysed):
         yield "report", report(results, shapes, stand_ins)
     if Kind.SEG in kinds:
-        for number, scan in enumerate((scan for scan in results.scans if scan.nodules), 1):
+        for number, scan in enumerate(
+            (scan for scan in results.scans if any(map(shapes.get, scan.nodules))), 1
+        ):
             yield f"segmentation-{number}", segmentation(results, scan, number, shapes, stand_ins)
     if Kind.GSPS in kinds:
         for number, state in enumerate(presentation_states(results, shapes, stand_ins), 1):
@@ -62,7 +65,8 @@ def _captures(results: Results, stand_ins: StandIns) -> Iterator[tuple[str, Data
             yield f"summary-{number}", page
         for scan in results.scans:
             for number, nodule in results.numbered(scan):
-                yield f"key-image-{number}", pictures.key_picture(results, scan, number, nodule)
+                if number <= _MOST_KEY_IMAGES and key_image(nodule, scan.series.images):
+                    yield f"key-image-{number}", pictures.key_picture(results, scan, number, nodule)
 
     for count, (name, page) in enumerate(pages(), 1):
         capture = sc.SCImage.from_ref_dataset(

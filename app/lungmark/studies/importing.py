@@ -14,7 +14,7 @@ from lungmark.imaging.deidentification import Pseudonyms, deidentified_series
 from lungmark.problems import Conflict
 from lungmark.progress import Progress, unwatched
 from lungmark.studies import originals, patients
-from lungmark.studies.identity.holding import HELD, hold
+from lungmark.studies.identity.holding import HELD, accepted_leftovers, hold
 from lungmark.studies.intake import Intake
 from lungmark.studies.schemas import ImportResult, SkippedOut
 from lungmark.studies.storing import Overtaken, store_blobs, store_rows
@@ -81,6 +81,9 @@ def _import_series(
             study = patients.study_named(db, files.study.study_uid)
             is_disputed = study is not None and not patients.belongs_to(db, files, study)
             kept = originals.kept(db, study.id, files.series_uid) if study else {}
+            leftovers = accepted_leftovers(db, study.id) if study else []
+            if study:
+                patients.note_agreement(db, files, study)
         if study and is_disputed:
             hold(site, study, files)
             raise Conflict(HELD)
@@ -88,15 +91,21 @@ def _import_series(
             return study.id, 0, []
 
         with site.scratch() as scratch:
-            earlier = originals.recall(site.blobs, files.study.study_uid, kept.values(), scratch)
+            earlier = originals.recall(
+                site.blobs, files.study.study_uid, dict.fromkeys([*kept.values(), *leftovers]), scratch
+            )
+            earlier = [each for each in earlier if each.series.series_uid == files.series_uid]
             volumes, skipped = dicom.load(replace(files, instances=earlier + files.instances), progress)
-        new = {
-            each.sop_uid: each for volume in volumes for each in volume.instances if each.sop_uid not in kept
-        }
-        if not new:
-            return (study.id if study and kept else None), 0, skipped + _contradictions(files, kept)
+            new = {
+                each.sop_uid: each
+                for volume in volumes
+                for each in volume.instances
+                if each.sop_uid not in kept
+            }
+            if not new:
+                return (study.id if study and kept else None), 0, skipped + _contradictions(files, kept)
 
-        rows, checksums = store_blobs(site, files, volumes, new, progress)
+            rows, checksums = store_blobs(site, files, volumes, new, progress)
         try:
             with site.transaction() as db:
                 study_id, added = store_rows(db, files, intake, rows, kept, checksums)

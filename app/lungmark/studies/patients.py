@@ -6,6 +6,7 @@ import json
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.core import jobs
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
 from lungmark.studies.tables import Patient, Study
@@ -35,6 +36,13 @@ def belongs_to(db: Session, files: dicom.SeriesFiles, study: Study) -> bool:
     """Whether the files name the study's patient, or someone whom an admin has said to be the same."""
     named = db.scalar(sa.select(Patient).filter_by(identity=identity_of(files.patient, study.study_uid)))
     return named is not None and (named is study.as_sent or named.person is study.patient)
+
+
+def note_agreement(db: Session, files: dicom.SeriesFiles, study: Study) -> None:
+    """Once a refiled study comes under the patient whom an admin chose, the PACS has been put right too."""
+    if study.sent_as and identity_of(files.patient, study.study_uid) == study.patient.identity:
+        file_under(study, study.patient, as_sent=study.patient)
+        jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, study.id)
 
 
 def create_study(db: Session, files: dicom.SeriesFiles, *, synthetic: bool, is_prior: bool) -> Study:

@@ -11,10 +11,11 @@ from lungmark.core.database import find, lock
 from lungmark.core.site import Site
 from lungmark.imaging import dicom
 from lungmark.studies import originals
-from lungmark.studies.identity.holding import held_uids
+from lungmark.studies.identity.holding import held_uids, is_disputed
 from lungmark.studies.identity.tables import Act, Correction, IdentityChange
 from lungmark.studies.importing import import_sources, pseudonyms_for
 from lungmark.studies.intake import Intake
+from lungmark.studies.originals import checksum
 from lungmark.studies.patients import identity_of, study_named
 from lungmark.studies.pixels import StoredVolume, load_volume
 from lungmark.studies.primary import choose_primary, preferred
@@ -38,9 +39,11 @@ __all__ = [
     "Study",
     "StudyOut",
     "awaits",
+    "checksum",
     "describe",
     "identity_of",
     "import_sources",
+    "is_disputed",
     "load_volume",
     "preferred",
     "pseudonyms_for",

@@ -60,7 +60,7 @@ class Patient(Record):
     @property
     def person(self) -> "Patient":
         """The one under whom studies with this identity are filed."""
-        return self.merged_into or self
+        return self.merged_into.person if self.merged_into else self
 
 
 class Study(Record):

@@ -3,6 +3,7 @@
 import struct
 from zipfile import ZipFile
 
+import nibabel
 import numpy as np
 import pytest
 import SimpleITK
@@ -83,3 +84,24 @@ def test_a_nifti_header_without_an_orientation_or_with_a_huge_size_is_refused(tm
     data = written(path := tmp_path / "scan.nii").read_bytes()
     path.write_bytes(data[:at] + patch + data[at + len(patch) :])
     assert words in read(path).refusals
+
+
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+def test_the_sform_counts_even_if_sheared_and_nan_is_air(tmp_path, kind):
+    values = np.full((20, 30, 10), -900, np.float32)
+    values[:2], values[12:15, 20:23, 5:8] = np.nan, 500
+    affine = np.array([[-0.7, 0, 0, 5], [0, 0.8, 0.6, -9], [0, 0, 2.5, 40], [0, 0, 0, 1]])
+    image = kind(values, None)
+    image.header.set_sform(affine, "scanner")
+    nibabel.save(image, tmp_path / "scan.nii.gz")
+    volume = read(tmp_path / "scan.nii.gz").only.volume
+    found_mm = volume.geometry.to_patient(np.argwhere(volume.hu > -200).mean(axis=0))
+    assert found_mm == pytest.approx((affine @ (13, 21, 6, 1))[:3] * (-1, -1, 1), abs=0.5)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("size", [b"10 8 11", b"10 8 13", b"1024 1024 400"])
+def test_a_metaimage_of_another_size_than_stated_is_refused(tmp_path, size, compressed):
+    path = written(tmp_path / "scan.mha", compressed=compressed)
+    path.write_bytes(path.read_bytes().replace(b"10 8 12", size))
+    assert "Damaged" in read(path).refusals

@@ -41,6 +41,8 @@ _KEPT_TEXT = {
     "SoftwareVersions",
     "StackID",
 }
+# A referrer may be "Primary Care", and these decide how a series is read.
+_IMAGE_TYPES = {"original", "derived", "primary", "secondary", "axial", "volume"}
 _DIGITS = re.compile(r"[-+\d.,:eE ]*")
 _STANDARD_UID = re.compile(r"1\.2\.840\.10008[.\d]*")
 _DATE = re.compile(r"(\d{4}\.?\d\d\.?\d\d)([-+\d.]*)")
@@ -54,7 +56,7 @@ def cleaned(original: Dataset, pseudonyms: Pseudonyms) -> Dataset:
         for each in _public(original)
         if each.VR == "PN" or each.keyword in ("PatientID", "AccessionNumber")
     ]
-    return _Cleaner(pseudonyms, _words(identifiers)).data_set(original)
+    return _Cleaner(pseudonyms, _words(identifiers) - _IMAGE_TYPES).data_set(original)
 
 
 class _Cleaner:
@@ -73,7 +75,7 @@ class _Cleaner:
         is_named = tag in _EMPTIED or tag in _REPLACED
         new: Any = None
         if vr == "SQ":
-            if tag in _REPLACED:
+            if tag in _REPLACED or element.keyword == "ReferencedStudySequence":
                 return None
             new = [] if is_named else [self.data_set(item) for item in element.value]
         elif vr == "UI":

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lungmark.imaging.dicom.limits import TooLarge
-from lungmark.imaging.dicom.research_formats import VolumeFile, converted_file, volume_files
+from lungmark.imaging.dicom.research import VolumeFile, converted_file, volume_files
 from lungmark.imaging.dicom.scanning import SeriesFiles, scan
 from lungmark.imaging.dicom.skipped import Skipped
 from lungmark.imaging.dicom.sources import sources_in

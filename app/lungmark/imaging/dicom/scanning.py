@@ -13,7 +13,7 @@ from lungmark.imaging.dicom.header import read_header
 from lungmark.imaging.dicom.identity import PatientInfo, StudyInfo
 from lungmark.imaging.dicom.instance import Instance, instance_of, kind_of
 from lungmark.imaging.dicom.quiet import silence_pydicom
-from lungmark.imaging.dicom.research_formats import CONVERTED, converted
+from lungmark.imaging.dicom.research import CONVERTED, converted
 from lungmark.imaging.dicom.skipped import Skipped, UnusableError, condensed, counted, listed
 from lungmark.imaging.dicom.sources import Source
 from lungmark.progress import Progress, unwatched

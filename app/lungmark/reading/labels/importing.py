@@ -144,6 +144,10 @@ def _garbled(db: Session, unknown: set[str]) -> set[str]:
     return {uid for uid in unknown if not _UID.fullmatch(uid) or is_cut_short(uid)}
 
 
+def is_imported(db: Session, read: Read) -> bool:
+    return accounts.name_of(db, read.user_id).startswith(f"{_IMPORTED}: ")
+
+
 def _name_for(reader: str) -> str:
     """Never that of someone who reads here, whose signature it would forge."""
     name = "".join(filter(str.isprintable, reader.removeprefix(_IMPORTED).lstrip(": ")))

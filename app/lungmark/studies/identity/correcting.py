@@ -30,7 +30,7 @@ def decide(db: Session, user_id: int, correction_id: int, ruling: Ruling) -> Ide
 
 
 def import_held(site: Site, correction_id: int) -> None:
-    """In the worker: the files of an accepted correction join their study, and the rest are deleted."""
+    """In the worker: an accepted correction's files join their study, and a declined one's are deleted."""
     with site.transaction() as db:
         correction = find(db, Correction, correction_id)
         study, checksums = correction.study, set(correction.files.values())
@@ -39,8 +39,13 @@ def import_held(site: Site, correction_id: int) -> None:
             sources = originals.download(site.blobs, study.study_uid, checksums, scratch)
             import_sources(site, sources, intake=Intake(is_prior=study.is_prior))
     with site.transaction() as db:
-        lock(db, Correction, correction_id).files = {}
-        in_use = set(db.scalars(sa.select(Original.sha256).filter_by(study_id=study.id)))
+        correction = lock(db, Correction, correction_id)
+        stored = {
+            each.sop_uid: each.sha256 for each in db.scalars(sa.select(Original).filter_by(study_id=study.id))
+        }
+        waiting = {uid: sha256 for uid, sha256 in correction.files.items() if uid not in stored}
+        correction.files, in_use = waiting if correction.accepted else {}, set(stored.values())
+        jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, study.id)
         for files in db.scalars(sa.select(Correction.files).filter_by(study_id=study.id)):
             in_use.update(files.values())
     originals.discard(site.blobs, study.study_uid, checksums - in_use)

@@ -36,6 +36,16 @@ def hold(site: Site, study: Study, files: dicom.SeriesFiles) -> None:
         db.add(correction)
 
 
+def is_disputed(db: Session, study_id: int) -> bool:
+    return bool(db.scalar(sa.select(Correction.id).filter_by(study_id=study_id, accepted=None)))
+
+
+def accepted_leftovers(db: Session, study_id: int) -> list[str]:
+    """The checksums of accepted files that made no volume, and wait for the rest of their series."""
+    query = sa.select(Correction.files).filter_by(study_id=study_id, accepted=True)
+    return [sha256 for files in db.scalars(query) for sha256 in files.values()]
+
+
 def held_uids(db: Session, study_id: int) -> set[str]:
     return {
         uid for files in db.scalars(sa.select(Correction.files).filter_by(study_id=study_id)) for uid in files

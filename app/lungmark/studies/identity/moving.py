@@ -20,7 +20,6 @@ def merge(db: Session, user_id: int, patient_pk: int, wanted: Merge) -> Identity
     former, kept = lock(db, Patient, patient_pk), lock(db, Patient, wanted.into)
     if former is kept or former.merged_into or kept.merged_into:
         raise Conflict("Choose two different patients, neither of which has been merged into another.")
-    db.execute(sa.update(Patient).filter_by(merged_into_pk=former.id).values(merged_into_pk=kept.id))
     former.merged_into = kept
     studies = studies_of(db, [former.id])
     for study in studies:
@@ -36,7 +35,7 @@ def split(db: Session, user_id: int, patient_pk: int, wanted: Split) -> Identity
     named = patients.patient_for(db, dicom.PatientInfo(**dict(wanted.patient)), studies[0].study_uid)
     if named is former:
         raise Conflict("That is the patient whom the studies have. Give another id, name or birth date.")
-    if named.merged_into is former:
+    if named.person is former:
         named.merged_into = None
     for study in studies:
         patients.file_under(study, named.person, as_sent=study.as_sent)
