@@ -24,5 +24,5 @@ endif
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable ".[dev]" torch==2.13.0
+	$(BIN)/pip install --no-compile --editable ".[dev]" torch==2.13.0
 	touch $@
