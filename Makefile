@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+# Libraries are compiled as they are first imported, which must then be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test check
 
 run: $(INSTALLED)
@@ -13,7 +16,7 @@ test: check
 check: $(INSTALLED)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports --no-cache
 ifneq ($(shell command -v npx),)
 	npm install --silent --no-package-lock

@@ -23,6 +23,8 @@ from lungmark.reading import finding_routes as findings
 from lungmark.reading import routes as reading
 from lungmark.reading import team_routes as teams
 from lungmark.reading.labels import routes as labels
+from lungmark.reporting import follow_up_routes as follow_up
+from lungmark.reporting import routes as reports
 from lungmark.studies import routes as studies
 from lungmark.studies.identity import routes as patients
 from lungmark.training import model_routes as models
@@ -61,6 +63,8 @@ def create_app(site: Site) -> FastAPI:
         analysis.api,
         findings.api,
         reading.api,
+        reports.api,
+        follow_up.api,
         teams.api,
         labels.api,
         exchange.api,
@@ -76,6 +80,8 @@ def create_app(site: Site) -> FastAPI:
         studies.pages,
         reading.pages,
         teams.pages,
+        reports.pages,
+        follow_up.pages,
         exchange.pages,
         connections.pages,
         patients.pages,

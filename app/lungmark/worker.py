@@ -13,6 +13,8 @@ from lungmark.exchange.automatic import consider_exchange
 from lungmark.exchange.fetching import fetch
 from lungmark.exchange.listener import keep_listening
 from lungmark.exchange.sending import deliver
+from lungmark.reporting.registrations import register_pair
+from lungmark.reporting.service import compare_exams
 from lungmark.studies.identity.correcting import import_held
 from lungmark.training.jobs import train
 from lungmark.training.policy import consider_retraining
@@ -28,6 +30,8 @@ HANDLERS = {
     Job.CONSIDER_EXCHANGE: consider_exchange,
     Job.FETCH: fetch,
     Job.SEND: deliver,
+    Job.COMPARE_EXAMS: compare_exams,
+    Job.REGISTER: register_pair,
 }
 
 

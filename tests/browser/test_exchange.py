@@ -50,13 +50,14 @@ def test_an_admin_connects_a_pacs_fetches_sends_and_sets_a_patient_right(page, c
     page.get_by_role("button", name="Send to Archive").click()
     expect(page.get_by_text("Trying again")).to_be_visible()
 
-    upload(client, write(tmp_path / "again", ct_series(PatientName="Doe^Jane")))
-    upload(client, write(tmp_path / "other", ct_series(PatientID="P2", StudyInstanceUID="1.2.7")))
     page.goto("/")
     page.get_by_role("link", name="See why").click()
     page.get_by_role("button", name="Try now").wait_for()
     orthanc.start()
     expect(page.get_by_text("1 object stored")).to_be_visible()
+
+    upload(client, write(tmp_path / "again", ct_series(PatientName="Doe^Jane")))
+    upload(client, write(tmp_path / "other", ct_series(PatientID="P2", StudyInstanceUID="1.2.7")))
 
     def confirm():
         page.get_by_label("Reason").fill("Registration has put it right.")

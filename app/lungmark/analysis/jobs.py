@@ -38,7 +38,8 @@ log = logging.getLogger(__name__)
 def analyse(site: Site, series_id: int) -> None:
     _attempt(site, series_id)
     with site.transaction() as db:
-        jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, find(db, Series, series_id).study_id)
+        for job in (jobs.Job.CONSIDER_EXCHANGE, jobs.Job.COMPARE_EXAMS):
+            jobs.enqueue(db, job, find(db, Series, series_id).study_id)
 
 
 def _attempt(site: Site, series_id: int) -> None:

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from lungmark.cli import accounts, detection, evaluation, measuring, pretraining, research, serving, studies
+from lungmark.cli import (
+    accounts,
+    comparing,
+    detection,
+    evaluation,
+    measuring,
+    pretraining,
+    research,
+    serving,
+    studies,
+)
 from lungmark.cli.terminal import errors, printable
 from lungmark.problems import Problem
 
@@ -23,6 +33,7 @@ app.command()(studies.demo)
 app.command()(studies.export_marks)
 app.command()(detection.detect)
 app.command()(measuring.measure)
+app.command()(comparing.compare)
 app.command()(evaluation.evaluate)
 app.command()(pretraining.pretrain)
 app.command()(research.reproduce)

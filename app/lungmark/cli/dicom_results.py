@@ -63,7 +63,7 @@ def _scan(series: dicom.LoadedSeries, result: Result | None, threshold: float) -
 def _nodule(volume: Volume, finding: Merged) -> Nodule:
     outline = trace(volume, finding.sphere.centre_mm)
     return Nodule(
-        str(finding.sphere),
+        generate_uid(),
         finding.sphere,
         outline,
         measure(volume, outline) if outline else None,

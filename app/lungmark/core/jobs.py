@@ -26,7 +26,6 @@ _APPLICATION = "lungmark"
 # Fixed, or DBOS would derive it from the code and strand queued jobs at each upgrade.
 _VERSION = "1"
 _WORKFLOW = "job"
-_POLL_S = 0.1
 _GRACE_S = 8
 # A job that raises is run again after growing pauses, for about a day.
 _MOST_FAULTS, _LONGEST_PAUSE_S = 35, 3600
@@ -38,15 +37,21 @@ class Job(StrEnum):
     """Each kind has a queue of its own, so that a new study never waits behind a long training run."""
 
     ANALYSE = "analyse"
+    COMPARE_EXAMS = "compare_exams"
     CONSIDER_RETRAINING = "consider_retraining"
     CONSIDER_EXCHANGE = "consider_exchange"
     EXPLAIN = "explain"
     FETCH = "fetch"
     IMPORT_ARRIVED = "import_arrived"
     IMPORT_HELD = "import_held"
+    REGISTER = "register"
     RESCORE = "rescore"
     SEND = "send"
     TRAIN = "train"
+
+
+# Each look at a queue costs a little, so only those that a reader waits for are watched closely.
+_POLL_S = {Job.ANALYSE: 0.15, Job.EXPLAIN: 0.25}
 
 
 class Priority(IntEnum):
@@ -133,7 +138,7 @@ def work(
     _beat(engine, worker, now())
     DBOS.launch()
     for job in handlers:
-        DBOS.register_queue(job, worker_concurrency=1, polling_interval_sec=_POLL_S)
+        DBOS.register_queue(job, worker_concurrency=1, polling_interval_sec=_POLL_S.get(job, 1))
     while not stop.is_set():
         _beat(engine, worker, now())
         _take_over(engine, now() - timedelta(seconds=timeout_s))

@@ -66,3 +66,7 @@ def _limitations(
             f"The slices are {thickest_mm:.3g} mm thick. Above 3 mm, small nodules will be missed."
         )
     return statements
+
+
+def lacks_some_lung(limitations: list[str]) -> bool:
+    return any(text == MISSING_SLICES or text.endswith("was not searched.") for text in limitations)

@@ -21,12 +21,7 @@ def consider_exchange(site: Site, study_id: int) -> None:
         if not (all_peers := peers.all_peers(db)):
             return
         study = lock(db, Study, study_id)
-        # No PACS has such a patient, and results would make one up there.
-        if (
-            study.synthetic
-            or study.primary.model == CONVERTED
-            or is_pseudonym(study.as_sent.name, study.as_sent.patient_id)
-        ):
+        if _is_foreign(study):
             return
         for peer in all_peers:
             settings = peers.settings_of(peer)
@@ -35,6 +30,19 @@ def consider_exchange(site: Site, study_id: int) -> None:
             for what in _due(db, peer, study):
                 if not (sending.reason_to_drop(db, what) or sending.reason_to_wait(db, what)):
                     _once(db, study, Delivery, **sending.identifying(peer, what))
+
+
+def will_look_for_priors(db: Session, study: Study) -> bool:
+    """Once its analysis has shown whether it has lungs."""
+    is_pending = study.primary.status in (Status.QUEUED, Status.ANALYSING)
+    wanted = any(each.searchable and each.priors for each in map(peers.settings_of, peers.all_peers(db)))
+    return is_pending and wanted and not (study.is_prior or _is_foreign(study))
+
+
+def _is_foreign(study: Study) -> bool:
+    """No PACS has such a patient, and results would make one up there."""
+    who = study.as_sent
+    return study.synthetic or study.primary.model == CONVERTED or is_pseudonym(who.name, who.patient_id)
 
 
 def _due(db: Session, peer: Peer, study: Study) -> Iterator[Read | Series]:

@@ -1,7 +1,7 @@
 """A subject as DICOM objects, for a download or a delivery."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -14,6 +14,7 @@ from lungmark.exchange.gathering import Subject
 from lungmark.imaging import dicom
 from lungmark.imaging.deidentification import Pseudonyms, deidentified_series
 from lungmark.problems import Conflict
+from lungmark.reports.contents import Report
 from lungmark.results.contents import Kind, Results, Scan
 from lungmark.studies import service as studies
 
@@ -22,7 +23,8 @@ def objects_of(
     site: Site, subject: Subject, kinds: Collection[Kind], *, deidentify: bool
 ) -> Iterator[tuple[str, Dataset]]:
     """De-identified results refer to a de-identified CT, so that comes with them, and first."""
-    # highdicom takes a second to load, which no page should wait for.
+    # These take a second to load, which no page should wait for.
+    from lungmark.reports.pdf import as_pdf
     from lungmark.results import writing
 
     with site.transaction() as db:
@@ -35,8 +37,17 @@ def objects_of(
         known_as = subject.study.as_sent
         # A PACS keeps the first object with a UID, so results under another identity need other UIDs.
         audience = pseudonyms.code if deidentify else known_as.identity
+        for scan in scans:
+            scan.nodules[:] = [
+                replace(each, key=pseudonyms.uid(f"{each.key} {deidentify}")) for each in scan.nodules
+            ]
+        report = subject.report and subject.report.model_copy(update={"patient": known_as.info})
         results = Results(
-            patient=dicom.PatientInfo(*(getattr(known_as, each.name) for each in fields(dicom.PatientInfo))),
+            report=report and _without_identifiers(report, pseudonyms) if deidentify else report,
+            pdf=as_pdf(report, studies.pixels_by_id(site))
+            if report and Kind.PDF in kinds and not deidentify
+            else None,
+            patient=known_as.info,
             scans=scans,
             remarks=subject.remarks,
             made_at=subject.made_at.astimezone(),
@@ -68,10 +79,22 @@ def write_zip(site: Site, subject: Subject, path: Path, *, deidentify: bool) -> 
             archive.writestr(name, file.getbuffer())
 
 
+def _without_identifiers(report: Report, pseudonyms: Pseudonyms) -> Report:
+    """As far as results quote it: the impression, and each nodule's change."""
+    report = report.model_copy(
+        deep=True, update={"text": None, "other_finding": report.other_finding and "Removed."}
+    )
+    if report.assessment and report.assessment.override_reason:
+        report.assessment.override_reason = report.assessment.recommendation = "Removed."
+    for sighting in (each for nodule in report.nodules for each in nodule.sightings):
+        sighting.date = sighting.date and sighting.date + pseudonyms.shift
+    return report
+
+
 def _scan(
     site: Site, subject: Subject, series: studies.Series, pseudonyms: Pseudonyms | None, scratch: Path
 ) -> Scan:
-    files: dicom.SeriesFiles | None = studies.original_files(site, subject.study, series.series_uid, scratch)
+    files: dicom.SeriesFiles | None = studies.files_of(site, series, scratch)
     nodules = subject.nodules[series]
     if files and pseudonyms:
         files, _ = deidentified_series(files, pseudonyms, scratch)
@@ -79,16 +102,7 @@ def _scan(
     volumes = dicom.load(files)[0] if files else []
     if not volumes:
         raise Conflict("Its images may carry burnt-in text or show a face, so they cannot be de-identified.")
-    # A series that has since grown, or lost images to de-identification, no longer has the same pixels.
-    loaded = max(
-        volumes,
-        key=lambda each: (
-            len(volumes) > 1 and each.volume.sha256() == series.hu_sha256,
-            each.acquisition.partition(":")[2] == series.acquisition.partition(":")[2],
-            sum(each.volume.geometry.contains(nodule.sphere.centre_mm) for nodule in nodules),
-            len(each.images),
-        ),
-    )
+    loaded = studies.volume_of(series, volumes, [nodule.sphere.centre_mm for nodule in nodules])
     warnings = dict.fromkeys(
         map(dicom.without_file_names, [*series.warnings, *loaded.warnings, *series.limitations])
     )

@@ -14,7 +14,9 @@ from lungmark.core.database import find
 from lungmark.imaging.dicom.research import CONVERTED, NO_IMAGES
 from lungmark.imaging.nodules.measuring import Measurements
 from lungmark.problems import Conflict
-from lungmark.reading.service import Mark, Read
+from lungmark.reading.service import Mark, Read, has_later_images, remarks_on
+from lungmark.reports import contents
+from lungmark.reports.contents import Report
 from lungmark.results.contents import MOST_FINDINGS, Nodule
 from lungmark.results.wording import surplus
 from lungmark.studies.service import Series, Status, Study, preferred
@@ -35,32 +37,32 @@ class Subject:
     not_analysed: str | None = None
     signer: str | None = None
     amends: str | None = None
+    report: Report | None = None
 
 
 def of_read(db: Session, read: Read) -> Subject:
     if read.signed_at is None:
         raise Conflict("This read is not signed yet.")
     study = find(db, Study, read.study_id)
+    report = Report.model_validate(read.report) if read.report else None
+    reported = {each.mark_key: each for each in report.nodules} if report else {}
     nodules = {
-        _exportable(series): list(map(_marked, marks)) for series, marks in _marks_by_series(db, read).items()
+        _exportable(series): [_marked(mark, reported.get(mark.key)) for mark in marks]
+        for series, marks in _marks_by_series(db, read).items()
     }
     remarks = {
-        "This is the consensus of several readers.": read.consensus,
         "An amendment has replaced this read.": read.superseded,
-        "There are more nodules than are marked.": not read.complete,
-        "No model analysed this read's images.": not any(each.analysis_id for each in read.coverage.values()),
-        "Images arrived after signing, and this read does not cover them.": any(
-            series.created_at > read.signed_at for series in study.series
-        ),
+        "Images arrived after signing, and this read does not cover them.": has_later_images(read, study),
     }
     return Subject(
         study,
         nodules,
-        [remark for remark, holds in remarks.items() if holds],
+        [*remarks_on(read), *(remark for remark, holds in remarks.items() if holds)],
         read.signed_at,
         f"read {read.id}",
         signer=accounts.name_of(db, read.user_id),
         amends=f"read {read.amends_id}" if read.amends_id else None,
+        report=report,
     )
 
 
@@ -109,11 +111,16 @@ def _exportable(series: Series) -> Series:
     return series
 
 
-def _marked(mark: Mark) -> Nodule:
+def _marked(mark: Mark, reported: contents.Nodule | None) -> Nodule:
     described = {
         name: getattr(mark, name) for name in ("type", "lobe", "calcification", "spiculated", "comment")
     }
-    return replace(_outlined(f"mark {mark.key} {mark.created_at}", mark), **described)
+    nodule = replace(
+        _outlined(reported.id if reported else f"mark {mark.read_id} {mark.key}", mark), **described
+    )
+    if reported is None or reported.now is None:
+        return nodule
+    return replace(nodule, number=reported.number, type=reported.now.type, lobe=reported.lobe)
 
 
 def _found(finding: analyses.Finding) -> Nodule:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lungmark.imaging.geometry import Box, Geometry
 
 AIR_HU = -1000
+LUNG_LEVEL_HU, LUNG_WIDTH_HU = -600, 1500
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,7 @@ _SENT_CLASSES = [
     uid.SecondaryCaptureImageStorage,
     uid.ComprehensiveSRStorage,
     uid.SegmentationStorage,
+    uid.EncapsulatedPDFStorage,
     uid.GrayscaleSoftcopyPresentationStateStorage,
     *sorted(CT_CLASSES),
 ]

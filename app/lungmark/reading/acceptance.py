@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from lungmark.analysis.service import Analysis, Finding, Model
 from lungmark.core.api import Output
 from lungmark.reading.tables import Decision, Read, Verdict
-from lungmark.studies.service import Assignee, Series, Study
+from lungmark.studies.service import Series, Study
 
 
 class Acceptance(Output):
@@ -33,7 +33,7 @@ def acceptance(db: Session) -> list[Acceptance]:
         .where(
             Read.signed_at.is_not(None), ~Read.superseded, ~Read.consensus, Finding.score >= Model.threshold
         )
-        .where(~(Study.blind & Study.assignees.any(~Assignee.signed)))
+        .where(~Study.is_blinded)
     )
     rows = db.execute(query.group_by(*groups).order_by(*groups))
     return [

@@ -45,7 +45,10 @@ def require_sight_of_others(db: Session, user_id: int, study: Study) -> Study:
 
 def own(db: Session, user_id: int, read_id: int) -> Read:
     """Locked. A consensus is everyone's."""
-    read = lock(db, Read, read_id)
+    return require_own(db, user_id, lock(db, Read, read_id))
+
+
+def require_own(db: Session, user_id: int, read: Read) -> Read:
     if read.consensus:
         require_sight_of_others(db, user_id, find(db, Study, read.study_id))
     elif read.user_id != user_id:

@@ -6,7 +6,7 @@ from lungmark.core.api import CurrentCaller, CurrentSite, Db, Id
 from lungmark.core.database import find
 from lungmark.core.pages import render
 from lungmark.reading import changing, service, signing
-from lungmark.reading.schemas import Amendment, Change, ChangedRead, OpenedRead, ReadOut, Sending, Signature
+from lungmark.reading.schemas import Amendment, Change, ChangedRead, OpenedRead, ReadOut, Sending
 from lungmark.studies import service as studies
 
 api = APIRouter(tags=["Reading"])
@@ -36,12 +36,6 @@ def change_read(
 def end_own_pass(db: Db, caller: CurrentCaller, read_id: Id) -> ReadOut:
     """In second-reader mode: record what you have marked unaided, and be shown the findings."""
     return service.end_own_pass(db, caller.id, read_id)
-
-
-@api.post("/reads/{read_id}/signature")
-def sign_read(db: Db, caller: CurrentCaller, read_id: Id, signature: Signature) -> ReadOut:
-    """The unmarked blocks of a complete read count as normal in training."""
-    return signing.sign_read(db, caller.id, read_id, signature)
 
 
 @api.post("/reads/{read_id}/amendment", status_code=201)

@@ -9,20 +9,36 @@ from lungmark.reading import reads
 from lungmark.reading.consensus import begin_consensus
 from lungmark.reading.labels.importing import Marked, is_imported, record
 from lungmark.reading.opinions import opinion_of, read_study_ids, reads_to_learn_from, signatures_since
-from lungmark.reading.schemas import OpenedRead, ReadOut
-from lungmark.reading.tables import Coverage, Mark, Read
+from lungmark.reading.reads import OTHERS_WITHHELD, own_draft, require_own
+from lungmark.reading.remarks import count_unreviewed, has_later_images, remarks_on
+from lungmark.reading.schemas import MAX_MARKS, MarkKey, OpenedRead, ReadOut, Signature
+from lungmark.reading.signing import sign_read
+from lungmark.reading.tables import Calcification, Coverage, Mark, Read
 from lungmark.reading.teams import reads_shown_to, signed_reads
 from lungmark.studies import service as studies
 
 __all__ = [
+    "MAX_MARKS",
+    "OTHERS_WITHHELD",
+    "Calcification",
     "Mark",
+    "MarkKey",
     "Marked",
     "Read",
+    "ReadOut",
+    "Signature",
+    "count_unreviewed",
+    "has_later_images",
     "is_imported",
     "opinion_of",
+    "own_draft",
     "read_study_ids",
+    "reads_shown_to",
     "reads_to_learn_from",
     "record",
+    "remarks_on",
+    "require_own",
+    "sign_read",
     "signatures_since",
     "signed_reads",
 ]
@@ -82,3 +98,17 @@ def require_read_shown(db: Session, user_id: int, read: Read) -> Read:
     if read.signed_at and read not in reads_shown_to(db, user_id, find(db, studies.Study, read.study_id)):
         raise Conflict(reads.OTHERS_WITHHELD)
     return read
+
+
+def revise(db: Session, user_id: int, read_id: int) -> Read:
+    """For a change that another feature keeps."""
+    read = own_draft(db, user_id, read_id)
+    read.revision += 1
+    studies.advance_read_state(db, read.study_id, studies.ReadState.DRAFT)
+    return read
+
+
+def is_awaited_by(db: Session, user_id: int, study: studies.Study) -> bool:
+    """Whether this reader has been asked for a pass of their own, and has yet to end it."""
+    is_assigned = any(each.user_id == user_id and not each.signed for each in study.assignees)
+    return is_assigned and reads.findings_withheld(db, user_id, study.id)

@@ -131,6 +131,8 @@ class Read(Record):
     findings_withheld: Mapped[bool] = mapped_column(default=False)
     # In second-reader mode: the marks as they were before the findings were shown.
     own_marks: Mapped[dict[str, Any] | None] = mapped_column(_OPTIONAL_JSON)
+    # As it was signed. Imported marks have none.
+    report: Mapped[dict[str, Any] | None] = mapped_column(_OPTIONAL_JSON, deferred=True)
 
     coverage: Mapped[dict[int, Coverage]] = relationship(
         collection_class=attribute_keyed_dict("series_id"), cascade=_OWNED

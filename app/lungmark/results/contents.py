@@ -12,6 +12,7 @@ from lungmark.imaging.nodules.lobes import Lobe
 from lungmark.imaging.nodules.measuring import Measurements
 from lungmark.imaging.nodules.outline import Outline
 from lungmark.imaging.sphere import Sphere
+from lungmark.reports.contents import Report
 
 # Of a model's findings, so many are written. The summary counts the rest.
 MOST_FINDINGS = 20
@@ -22,11 +23,12 @@ class Kind(StrEnum):
     SEG = "seg"
     GSPS = "gsps"
     KEY_IMAGES = "key_images"
+    PDF = "pdf"
 
 
 @dataclass(frozen=True, eq=False)
 class Nodule:
-    """A mark, or with a `score` a finding. `key` stays the same through amendments."""
+    """A mark, or with a `score` a finding. `key` and `number` stay the same on later exams."""
 
     key: str
     sphere: Sphere
@@ -38,6 +40,7 @@ class Nodule:
     calcification: str | None = None
     spiculated: bool | None = None
     comment: str | None = None
+    number: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +71,19 @@ class Results:
     model: str
     signer: str | None = None
     replaces: str | None = None
+    report: Report | None = None
+    pdf: bytes | None = None
 
     def numbered(self, scan: Scan) -> list[tuple[int, Nodule]]:
         earlier = self.scans[: self.scans.index(scan)]
-        return list(enumerate(scan.nodules, 1 + sum(len(each.nodules) for each in earlier)))
+        counted = enumerate(scan.nodules, 1 + sum(len(each.nodules) for each in earlier))
+        return [(nodule.number or number, nodule) for number, nodule in counted]
 
     def uid(self, *role: object) -> UID:
         return derived_uid(self.seed, *role)
 
     def tracking_uid(self, nodule: Nodule) -> UID:
-        return derived_uid(self.scans[0].series.instances[0].study.study_uid, nodule.key)
+        return derived_uid(nodule.key)
 
 
 def derived_uid(*parts: object) -> UID:

@@ -13,6 +13,7 @@ _SERIES = {
     Kind.SR: (9002, "report"),
     Kind.SEG: (9003, "outlines"),
     Kind.GSPS: (9004, "marks"),
+    Kind.PDF: (9005, "report as PDF"),
 }
 
 

@@ -7,11 +7,11 @@ from importlib.resources import files
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from lungmark.imaging.volume import LUNG_LEVEL_HU, LUNG_WIDTH_HU
+from lungmark.reports.wording import DISCLAIMER
 from lungmark.results import wording
 from lungmark.results.contents import Nodule, Results, Scan
 from lungmark.results.footprints import key_image
-
-LUNG_LEVEL_HU, LUNG_WIDTH_HU = -600, 1500
 
 _WIDTH, _HEIGHT, _BANNER, _MARGIN, _LINE = 1024, 768, 48, 24, 28
 _SLICE, _CLOSE_UP = _HEIGHT - _BANNER, _WIDTH - _HEIGHT + _BANNER
@@ -31,6 +31,7 @@ def summary_pages(results: Results) -> Iterator[Image.Image]:
         for number, nodule in results.numbered(scan):
             facts = ", ".join(wording.facts(nodule))
             paragraphs.append((f"{number}. {_place(scan, nodule).capitalize()}: {facts}", _WHITE))
+    paragraphs += [(text, _WHITE) for text in wording.conclusions(results)]
     lines = [(line, colour) for text, colour in paragraphs for line in _wrapped(text, _WIDTH - 2 * _MARGIN)]
 
     top = _BANNER + 3 * _LINE
@@ -41,7 +42,7 @@ def summary_pages(results: Results) -> Iterator[Image.Image]:
         pen.text((_MARGIN, _BANNER + _MARGIN), wording.title(results, "summary"), _WHITE, _font(30))
         for row, (line, colour) in enumerate(lines[start : start + room]):
             pen.text((_MARGIN, top + row * _LINE), line, colour, _font())
-        footer = [f"Page {page_number} of {len(starts)}.", results.model, wording.DISCLAIMER]
+        footer = [f"Page {page_number} of {len(starts)}.", results.model, DISCLAIMER]
         pen.text((_MARGIN, _HEIGHT - _MARGIN), " ".join(filter(None, footer)), _GREY, _font(15), anchor="ls")
         yield page
 

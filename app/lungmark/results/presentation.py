@@ -9,11 +9,12 @@ from highdicom import pr
 from pydicom import Dataset
 
 from lungmark.imaging import dicom
+from lungmark.imaging.volume import LUNG_LEVEL_HU, LUNG_WIDTH_HU
 from lungmark.results import wording
 from lungmark.results.contents import Kind, Nodule, Results
 from lungmark.results.footprints import Footprint
 from lungmark.results.labelling import labels
-from lungmark.results.pictures import LUNG_LEVEL_HU, LUNG_WIDTH_HU, ring_radius_mm
+from lungmark.results.pictures import ring_radius_mm
 from lungmark.results.stand_ins import StandIns
 
 

@@ -13,8 +13,8 @@ from lungmark.results import wording
 from lungmark.results.contents import Kind, Nodule, Results, Scan
 from lungmark.results.footprints import Footprint, step_mm
 from lungmark.results.labelling import MAKER, labels
-from lungmark.results.report import ABNORMAL_STRUCTURE, LUNG, NODULE
 from lungmark.results.stand_ins import StandIns
+from lungmark.results.structured_report import ABNORMAL_STRUCTURE, LUNG, NODULE
 
 
 def segmentation(

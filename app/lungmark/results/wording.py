@@ -3,9 +3,9 @@
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.skipped import counted
 from lungmark.imaging.nodules.lobes import LOBE_NAMES
+from lungmark.reports.contents import Course
+from lungmark.reports.wording import change, impression
 from lungmark.results.contents import MOST_FINDINGS, Nodule, Results, Scan
-
-DISCLAIMER = "Lungmark is not a certified medical device."
 
 
 def standing(results: Results) -> str:
@@ -38,6 +38,22 @@ def outcome(results: Results, scan: Scan) -> str:
     return (
         f"{series_name(scan)}: {counted(len(scan.nodules), noun) if scan.nodules else f'no {noun}'} {verb}."
     )
+
+
+def conclusions(results: Results) -> list[str]:
+    """Of the signed report: its impression, how its nodules have changed, and the reader's own text."""
+    if (report := results.report) is None:
+        return []
+    changes = (
+        f"Nodule {each.number}: {'. '.join(change(each))}."
+        for each in report.nodules
+        if each.course is not Course.FIRST_SEEN
+    )
+    return [
+        *filter(
+            None, [*impression(report), *changes, report.other_finding, *(report.text or "").splitlines()]
+        )
+    ]
 
 
 def cautions(results: Results) -> list[str]:

@@ -1,6 +1,7 @@
 """Results as DICOM objects."""
 
 from collections.abc import Collection, Iterator
+from itertools import count
 
 import numpy as np
 from highdicom import sc
@@ -10,12 +11,13 @@ from lungmark.imaging.dicom.datasets import data_set
 from lungmark.imaging.dicom.quiet import silence_pydicom
 from lungmark.results import pictures
 from lungmark.results.contents import Kind, Results
+from lungmark.results.document import encapsulated
 from lungmark.results.footprints import footprints, key_image
 from lungmark.results.labelling import labels
 from lungmark.results.presentation import presentation_states
-from lungmark.results.report import report
 from lungmark.results.segmentation import segmentation
 from lungmark.results.stand_ins import StandIns
+from lungmark.results.structured_report import report
 
 _MOST_KEY_IMAGES = 50
 _DATED = ("InstanceCreation", "Content", "PresentationCreation")
@@ -34,7 +36,7 @@ def objects_of(results: Results, kinds: Collection[Kind] = tuple(Kind)) -> Itera
         for prefix in _DATED:
             if f"{prefix}Date" in built:
                 built.update(data_set({f"{prefix}Date": day, f"{prefix}Time": time}))
-        if built.Modality != "SR":
+        if built.Modality not in ("SR", "DOC"):
             built.BodyPartExamined = "CHEST"
         built.pop("ContributingEquipmentSequence", None)
         built.SpecificCharacterSet = "ISO_IR 192"
@@ -49,6 +51,8 @@ def _built(results: Results, kinds: Collection[Kind], stand_ins: StandIns) -> It
         yield from _captures(results, stand_ins)
     if Kind.SR in kinds and not all(is_unanalysed):
         yield "report", report(results, shapes, stand_ins)
+    if results.pdf:
+        yield "report-pdf", encapsulated(results, results.pdf, stand_ins)
     if Kind.SEG in kinds:
         for number, scan in enumerate(
             (scan for scan in results.scans if any(map(shapes.get, scan.nodules))), 1
@@ -63,12 +67,13 @@ def _captures(results: Results, stand_ins: StandIns) -> Iterator[tuple[str, Data
     def pages() -> Iterator[tuple[str, object]]:
         for number, page in enumerate(pictures.summary_pages(results), 1):
             yield f"summary-{number}", page
+        shown = count(1)
         for scan in results.scans:
             for number, nodule in results.numbered(scan):
-                if number <= _MOST_KEY_IMAGES and key_image(nodule, scan.series.images):
+                if next(shown) <= _MOST_KEY_IMAGES and key_image(nodule, scan.series.images):
                     yield f"key-image-{number}", pictures.key_picture(results, scan, number, nodule)
 
-    for count, (name, page) in enumerate(pages(), 1):
+    for rank, (name, page) in enumerate(pages(), 1):
         capture = sc.SCImage.from_ref_dataset(
             stand_ins.of(results.scans[0].series.images[0]),
             pixel_array=np.asarray(page),
@@ -77,7 +82,7 @@ def _captures(results: Results, stand_ins: StandIns) -> Iterator[tuple[str, Data
             coordinate_system="PATIENT",
             patient_orientation=("L", "P"),
             transfer_syntax_uid=uid.ExplicitVRLittleEndian,
-            **labels(results, Kind.KEY_IMAGES, count),
+            **labels(results, Kind.KEY_IMAGES, rank),
         )
         del capture.DateOfSecondaryCapture, capture.TimeOfSecondaryCapture
         yield name, capture

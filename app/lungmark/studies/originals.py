@@ -1,7 +1,7 @@
 """Keeping the files as they came, and bringing them back when their series grows."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +9,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.blobs import Blobs
+from lungmark.core.database import find
+from lungmark.core.site import Site
 from lungmark.imaging import dicom
-from lungmark.studies.tables import Original
+from lungmark.imaging.sphere import Point
+from lungmark.studies.tables import Original, Series, Study
 
 
 def study_folder(study_uid: str) -> str:
@@ -50,6 +53,31 @@ def recall(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path
     found, _ = dicom.scan(download(blobs, study_uid, checksums, scratch), scratch)
     # After a correction they differ in identity, which is then nothing to warn of.
     return [replace(instance, warnings=()) for series in found for instance in series.instances]
+
+
+def files_of(site: Site, series: Series, scratch: Path) -> dicom.SeriesFiles:
+    with site.transaction() as db:
+        study_uid, checksums = (
+            find(db, Study, series.study_id).study_uid,
+            kept(db, series.study_id, series.series_uid),
+        )
+    instances = recall(site.blobs, study_uid, checksums.values(), scratch)
+    return dicom.SeriesFiles(instances[0].patient, instances[0].study, series.series_uid, instances)
+
+
+def volume_of(
+    series: Series, volumes: Sequence[dicom.LoadedSeries], points_mm: Sequence[Point]
+) -> dicom.LoadedSeries:
+    """Among those that its files make now. If it has grown or lost images, its pixels differ."""
+    return max(
+        volumes,
+        key=lambda each: (
+            len(volumes) > 1 and each.volume.sha256() == series.hu_sha256,
+            each.acquisition.partition(":")[2] == series.acquisition.partition(":")[2],
+            sum(map(each.volume.geometry.contains, points_mm)),
+            len(each.images),
+        ),
+    )
 
 
 def discard(blobs: Blobs, study_uid: str, checksums: Iterable[str]) -> None:

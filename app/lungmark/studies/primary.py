@@ -15,8 +15,7 @@ def preferred(candidates: Sequence[Series]) -> Series:
         partial = (
             series.lung_volume_ml is not None and series.lung_volume_ml < _MOST_OF_THE_LUNGS * fullest_ml
         )
-        thickness_mm = round(max(series.spacing_mm[0], series.thickness_mm or 0), 2)
-        return partial, series.reformatted, thickness_mm, -series.shape[0], series.id
+        return partial, series.reformatted, round(series.slice_mm, 2), -series.shape[0], series.id
 
     return min(candidates, key=drawbacks)
 

@@ -73,6 +73,7 @@ class StudyOut(Output):
     created_at: datetime
     synthetic: bool
     is_prior: bool = Field(description="Fetched automatically, as an earlier exam of the patient.")
+    late_prior: bool = Field(description="Earlier exams have changed since its report was signed.")
     sent_as: PatientOut | None = Field(description="Whom its files name, if an admin has refiled it.")
     read_state: ReadState
     assignees: list[AssigneeOut]

@@ -1,8 +1,7 @@
 """What other features may ask of studies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -13,14 +12,15 @@ from lungmark.imaging import dicom
 from lungmark.studies import originals
 from lungmark.studies.identity.holding import held_uids, is_disputed
 from lungmark.studies.identity.tables import Act, Correction, IdentityChange
+from lungmark.studies.image_numbers import image_number
 from lungmark.studies.importing import import_sources, pseudonyms_for
 from lungmark.studies.intake import Intake
-from lungmark.studies.originals import checksum
+from lungmark.studies.originals import checksum, files_of, volume_of
 from lungmark.studies.patients import identity_of, study_named
 from lungmark.studies.pixels import StoredVolume, load_volume
 from lungmark.studies.primary import choose_primary, preferred
 from lungmark.studies.schemas import ImportResult, PatientOut, SkippedOut, StudyOut
-from lungmark.studies.tables import Assignee, ReadingMode, ReadState, Series, Status, Study
+from lungmark.studies.tables import Assignee, Patient, ReadingMode, ReadState, Series, Status, Study
 from lungmark.studies.upload import receive_files
 from lungmark.studies.worklist import awaits, describe, reading_mode
 
@@ -29,6 +29,7 @@ __all__ = [
     "Correction",
     "ImportResult",
     "Intake",
+    "Patient",
     "PatientOut",
     "ReadState",
     "ReadingMode",
@@ -41,7 +42,9 @@ __all__ = [
     "awaits",
     "checksum",
     "describe",
+    "files_of",
     "identity_of",
+    "image_number",
     "import_sources",
     "is_disputed",
     "load_volume",
@@ -50,6 +53,7 @@ __all__ = [
     "reading_mode",
     "receive_files",
     "study_named",
+    "volume_of",
 ]
 
 _CURRENT = Series.retired_at.is_(None)
@@ -154,11 +158,12 @@ def original_images(site: Site, series: Series, sop_uids: Iterable[str]) -> dict
     return {each.sop_uid: each.slices[0] for each in recalled if len(each.slices) == 1}
 
 
-def original_files(site: Site, study: Study, series_uid: str, scratch: Path) -> dicom.SeriesFiles:
-    with site.transaction() as db:
-        kept = originals.kept(db, study.id, series_uid)
-    instances = originals.recall(site.blobs, study.study_uid, kept.values(), scratch)
-    return dicom.SeriesFiles(instances[0].patient, instances[0].study, series_uid, instances)
+def pixels_by_id(site: Site) -> Callable[[int], StoredVolume]:
+    def pixels_of(series_id: int) -> StoredVolume:
+        with site.transaction() as db:
+            return StoredVolume(site.blobs, find(db, Series, series_id))
+
+    return pixels_of
 
 
 def stored_uids(db: Session, study: Study, series_uid: str) -> set[str]:

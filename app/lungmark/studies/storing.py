@@ -18,6 +18,7 @@ from lungmark.imaging import dicom
 from lungmark.imaging.phantom import is_synthetic
 from lungmark.progress import Progress
 from lungmark.studies import originals, patients
+from lungmark.studies.image_numbers import store_image_numbers
 from lungmark.studies.intake import Intake
 from lungmark.studies.pixels import frames_of, store_frames
 from lungmark.studies.primary import choose_primary
@@ -55,6 +56,7 @@ def _store_volume(site: Site, study_uid: str, loaded: dicom.LoadedSeries) -> Ser
         name: value for name, value in vars(loaded).items() if name not in ("volume", "instances", "images")
     }
     offsets = store_frames(site.blobs, folder, frames)
+    store_image_numbers(site.blobs, folder, loaded)
     return Series(**described, **vars(geometry), hu_sha256=hu_sha256, folder=folder, slice_offsets=offsets)
 
 

@@ -2,10 +2,12 @@ from datetime import date, datetime
 from enum import StrEnum
 
 import sqlalchemy as sa
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from lungmark.accounts.service import User
 from lungmark.core.database import Record, Table, owned_by
+from lungmark.imaging.dicom import PatientInfo
 from lungmark.imaging.geometry import Geometry
 
 
@@ -58,6 +60,10 @@ class Patient(Record):
     merged_into: Mapped["Patient | None"] = relationship(remote_side="Patient.id")
 
     @property
+    def info(self) -> PatientInfo:
+        return PatientInfo(self.patient_id, self.issuer, self.name, self.birth_date, self.sex)
+
+    @property
     def person(self) -> "Patient":
         """The one under whom studies with this identity are filed."""
         return self.merged_into.person if self.merged_into else self
@@ -79,6 +85,8 @@ class Study(Record):
     opened: Mapped[bool] = mapped_column(server_default=sa.false())
     # Fetched unasked, to compare a later exam with. It waits for no reader.
     is_prior: Mapped[bool] = mapped_column(server_default=sa.false())
+    # Its signed report has not seen what is now known of earlier exams.
+    late_prior: Mapped[bool] = mapped_column(server_default=sa.false())
     # Whom its files name, where an admin has filed it under someone else.
     sent_as_pk: Mapped[int | None] = mapped_column(sa.ForeignKey("patients.id"))
 
@@ -99,10 +107,15 @@ class Study(Record):
         """As the PACS knows it."""
         return self.sent_as or self.patient
 
-    @property
+    @hybrid_property
     def is_blinded(self) -> bool:
         """While it is, no read of it is shown to anyone but its reader."""
         return self.blind and not all(assignee.signed for assignee in self.assignees)
+
+    @is_blinded.inplace.expression
+    @classmethod
+    def _is_blinded(cls) -> sa.ColumnElement[bool]:
+        return cls.blind & cls.assignees.any(~Assignee.signed)
 
     @property
     def primary(self) -> "Series":
@@ -165,6 +178,10 @@ class Series(Record):
     disagreement: Mapped[float | None]
 
     study: Mapped[Study] = relationship()
+
+    @property
+    def slice_mm(self) -> float:
+        return round(max(self.spacing_mm[0], self.thickness_mm or 0), 3)
 
     @property
     def geometry(self) -> Geometry:

@@ -1,7 +1,6 @@
 /** What the REST API says of patients and of the PACS, as far as the pages use it. */
 
 interface Patient extends Person {
-  id: number;
   studies: Study[];
 }
 

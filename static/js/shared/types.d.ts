@@ -35,6 +35,7 @@ interface Series extends Analysed, Voxels {
 }
 
 interface Person {
+  id: number;
   patient_id: string;
   issuer: string;
   name: string;
@@ -47,6 +48,7 @@ interface Study extends Analysed {
   patient: Person;
   sent_as: Person | null;
   is_prior: boolean;
+  late_prior: boolean;
   accession: string;
   description: string;
   acquired_at: string | null;

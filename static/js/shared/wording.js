@@ -17,7 +17,7 @@ export function patientName({ name, patient_id }) {
 
 /** @param {Person} patient */
 export function patientFacts({ patient_id, birth_date, sex }) {
-  const born = birth_date && `born ${DAY.format(new Date(`${birth_date}T00:00`))}`;
+  const born = birth_date && `born ${dayOf(birth_date)}`;
   return dotted(patient_id ? `ID ${patient_id}` : "No ID", born, sex);
 }
 
@@ -25,6 +25,11 @@ export function patientFacts({ patient_id, birth_date, sex }) {
 export function examDate({ acquired_at }) {
   if (!acquired_at) return "No date";
   return (acquired_at.endsWith("T00:00:00") ? DAY : MOMENT).format(new Date(acquired_at));
+}
+
+/** @param {string} iso A date without a time. */
+export function dayOf(iso) {
+  return DAY.format(new Date(`${iso}T00:00`));
 }
 
 /** @param {string} iso */

@@ -6,6 +6,9 @@ import { startKeys } from "./controls/keys.js";
 import { startPointer } from "./controls/pointer.js";
 import { startToolbar } from "./controls/toolbar.js";
 import { startSaliency } from "./image/saliency.js";
+import { startChoosing } from "./prior/choosing.js";
+import { startCourse } from "./prior/course.js";
+import { startPriorPane } from "./prior/pane.js";
 import { startBanner } from "./read/banner.js";
 import { startDetails } from "./read/details.js";
 import { startExporting } from "./read/exporting.js";
@@ -21,7 +24,7 @@ import { state, update } from "./store.js";
 export async function startReading() {
   startBanner();
   await startSaving();
-  const parts = [startToolbar, startMarkList, startFindingList, startDetails, startScores, startSaliency, startPointer, startKeys, startSigning, startTeam, startHeldBack, startExporting];
+  const parts = [startToolbar, startMarkList, startFindingList, startDetails, startScores, startSaliency, startPointer, startKeys, startSigning, startTeam, startHeldBack, startExporting, startChoosing, startPriorPane, startCourse];
   for (const start of parts) start();
   // What was done in another window shows on coming back to this one.
   addEventListener("focus", () => state.saveState === "saved" && attempt(reopen)());

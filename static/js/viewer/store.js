@@ -37,6 +37,12 @@
  * @property {"saved" | "saving" | "stalled" | "refused"} saveState
  * @property {import("../shared/outbox.js").Step[]} heldBack Changes that clashed with what was done elsewhere.
  * @property {Comparison[]} compared In the consensus.
+ * @property {Study[]} priors The patient's earlier chest CTs, latest first.
+ * @property {boolean} priorAwaited
+ * @property {Prior | null} prior The one that is shown.
+ * @property {number} priorLoaded Counts the arrivals of its slices.
+ * @property {Drafted | null} draft The read's report, with each nodule's course.
+ * @property {string | null} noduleId The one of those that is selected.
  * @property {boolean} canUndo
  * @property {boolean} canRedo
  */
@@ -67,6 +73,12 @@ export const state = /** @type {State} */ (/** @type {Partial<State>} */ ({
   saveState: "saved",
   heldBack: [],
   compared: [],
+  priors: [],
+  priorAwaited: false,
+  prior: null,
+  priorLoaded: 0,
+  draft: null,
+  noduleId: null,
   canUndo: false,
   canRedo: false,
 }));

@@ -27,3 +27,13 @@ interface Gauge {
   from: Triple;
   to: Triple;
 }
+
+/** An earlier exam, as it is shown. `nudgeMm` is how far the reader has moved it from where it was aligned. */
+interface Prior {
+  study: Study;
+  series: Series;
+  grid: Grid;
+  volume: import("./image/volume.js").Volume;
+  alignment: Alignment | null;
+  nudgeMm: number[];
+}

@@ -24,7 +24,7 @@ export function studyRow(study, onAssign) {
     cell([`${seriesSize(primary)} `, warnings.length > 0 && tag(counted(warnings.length, "warning"), "warn")], others),
     cell([moment(study.created_at)]),
     cell([isLimited ? tag("Analysed in part", "warn") : tag(...STATUS[study.status])], dotted(count, study.status_reason, ...study.limitations)),
-    cell([tag(...READ_STATE[study.read_state]), " ", study.series.some(({ late }) => late) && tag("New images", "warn")]),
+    cell([tag(...READ_STATE[study.read_state]), " ", study.series.some(({ late }) => late) && tag("New images", "warn"), study.late_prior && tag("New prior", "warn")]),
     readers(study, onAssign),
   );
   row.dataset.study = String(study.id);

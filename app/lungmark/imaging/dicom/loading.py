@@ -49,6 +49,10 @@ class LoadedSeries:
     instances: list[Instance]
     images: Sequence[Slice]
 
+    @property
+    def slice_mm(self) -> float:
+        return round(max(self.volume.geometry.spacing_mm[0], self.thickness_mm or 0), 3)
+
 
 def load(series: SeriesFiles, progress: Progress = unwatched) -> tuple[list[LoadedSeries], list[Skipped]]:
     """The volumes in a series, of which there may be none or several, and what was left out of them."""

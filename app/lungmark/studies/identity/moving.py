@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.core import jobs
 from lungmark.core.database import find, lock
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
@@ -58,6 +59,8 @@ def record(
         )
     )
     db.flush()
+    for study in studies_of(db, [before.id, after.id]):
+        jobs.enqueue(db, jobs.Job.COMPARE_EXAMS, study.id)
     _restate_warnings(db, {before.patient_id, after.patient_id} - {""})
     return change
 

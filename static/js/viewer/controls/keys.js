@@ -5,6 +5,7 @@ import { PLANE_NAMES, clamp, pointOf } from "../image/planes.js";
 import { toggleSaliency } from "../image/saliency.js";
 import { SLABS, SLAB_MM, fit, goToSlice, moveCrosshair, setSlab, setWindow, toggleLayout, turnSlices, zoomBy } from "../image/view.js";
 import { LUNG, PRESETS } from "../image/windowing.js";
+import { togglePrior } from "../prior/choosing.js";
 import { linkTo } from "../place.js";
 import { deleteMark, resizeSelected, stepMark } from "../read/marking.js";
 import { REASONS, judge, stepFinding } from "../read/review.js";
@@ -68,6 +69,7 @@ const KEYS = {
     ["First, last slice", { Home: () => goToSlice(state.plane, 1), End: () => goToSlice(state.plane, Infinity) }],
     ["Previous, next series", { PageUp: openSeries(-1), PageDown: openSeries(1) }],
     ["Next plane; one or three views", { Q: () => update({ plane: next(PLANE_NAMES, state.plane) }), V: toggleLayout }],
+    ["Show or hide the prior; move it alone", { Y: togglePrior }, "Y   Shift+wheel"],
     ["Thin, MIP or average; thinner, thicker", { F: () => setSlab(next(SLABS, state.slab)), ",": thicken(-1), ".": thicken(1) }],
     ["Soft tissue, lung, bone, brain window", Object.fromEntries(PRESETS.map((preset, i) => [i + 1, () => setWindow(preset)]))],
     ["Zoom in, out, fit", { "+": () => zoomBy(state.plane, 1.25), "-": () => zoomBy(state.plane, 0.8), "=": fit }],
@@ -95,6 +97,7 @@ const KEYS = {
     ["Accept; reject; real, but not reported", { A: () => judge("accept"), R: () => judge("reject"), X: () => judge("not_reported") }],
     [`Reject as ${REASONS.join(", ")}`, Object.fromEntries(REASONS.map((reason, i) => [i + 5, () => judge("reject", reason)]))],
     ["Heat map; what the score rests on", { T: () => toggleHeat(), G: toggleSaliency }],
+    ["Write the report", { U: press("report") }],
     ["Sign, or end your own pass; next study", { S: press("sign"), J: press("next-study") }],
     ["This list", { "?": press("show-keys") }],
   ],

@@ -1,5 +1,6 @@
 /** What is drawn over a view. Each kind has its own line and label, not only its own colour. */
 
+import { expectedRings } from "../prior/rings.js";
 import { findingName, findings, marksInView, otherReads, selectedKey, showsCrosshair, state } from "../store.js";
 import { gaugeShapes } from "./gauges.js";
 import { contour } from "./outlines.js";
@@ -21,6 +22,7 @@ export function overlays(screen) {
     screen.plane === "axial" ? [...heat(screen), ...saliencyShapes(screen)] : [],
     findings().flatMap((finding) => findingShapes(screen, finding)),
     otherReads().flatMap((read, row) => colleagueShapes(screen, read, row)),
+    expectedRings(screen),
     markShapes(screen),
     state.stroke?.plane === screen.plane ? [brush(screen, state.stroke)] : [],
     gaugeShapes(screen),

@@ -1,6 +1,6 @@
 /** Lines and labels that can be read on any grey. */
 
-export const COLOURS = { mark: "#4ee39a", finding: "#ffc94d", colleague: "#6cb8f0", dismissed: "#aab4be", gauge: "#f2f5f8" };
+export const COLOURS = { mark: "#4ee39a", finding: "#ffc94d", colleague: "#6cb8f0", earlier: "#d9b3ff", dismissed: "#aab4be", gauge: "#f2f5f8" };
 
 /** @typedef {{colour: string, width?: number, dash?: number[]}} Line */
 

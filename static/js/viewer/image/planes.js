@@ -41,15 +41,15 @@ export function distance(a, b) {
 }
 
 /** Readers count from 1, starting at the head, the front or the right. @param {PlaneName} plane */
-export function sliceNumber(plane, voxel = state.voxel) {
-  return plane === "axial" ? state.grid.size[2] - voxel[2] : voxel[PLANES[plane].across] + 1;
+export function sliceNumber(plane, voxel = state.voxel, grid = state.grid) {
+  return plane === "axial" ? grid.size[2] - voxel[2] : voxel[PLANES[plane].across] + 1;
 }
 
 /** The first and last slice of the slab in view: the odd number of them that is nearest its thickness. @param {PlaneName} plane */
-export function slabRange(plane) {
+export function slabRange(plane, voxel = state.voxel, grid = state.grid) {
   const { across } = PLANES[plane];
-  const reach = state.slab === "thin" ? 0 : Math.round((state.slabMm / state.grid.step[across] - 1) / 2);
-  return [Math.max(0, state.voxel[across] - reach), Math.min(state.grid.size[across] - 1, state.voxel[across] + reach)];
+  const reach = state.slab === "thin" ? 0 : Math.round((state.slabMm / grid.step[across] - 1) / 2);
+  return [Math.max(0, voxel[across] - reach), Math.min(grid.size[across] - 1, voxel[across] + reach)];
 }
 
 /** The radius of a ball's section with what a plane shows, or 0. It is whole on its nearest slice. @param {PlaneName} plane @param {Ball} ball */

@@ -35,9 +35,9 @@ export class Screen {
   }
 
   /** Where a section lies. A reduced one lacks the last few voxels. @param {import("./sections.js").Section} section */
-  imageBox({ stride }) {
-    const ends = state.grid.size.map((size, axis) => (axis < 2 ? size - (size % stride) : size) - 0.5);
-    return this.box(pointOf([-0.5, -0.5, -0.5]), pointOf(ends));
+  imageBox({ stride }, grid = state.grid) {
+    const ends = grid.size.map((size, axis) => (axis < 2 ? size - (size % stride) : size) - 0.5);
+    return this.box(pointOf([-0.5, -0.5, -0.5], grid), pointOf(ends, grid));
   }
 }
 

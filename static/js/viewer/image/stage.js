@@ -14,7 +14,7 @@ import { GreyImage } from "./windowing.js";
 /** @type {(keyof typeof state)[]} */
 const DRAWN = [
   "voxel", "plane", "threeUp", "crosshair", "views", "slab", "width", "inverted", "overlays", "read", "signed", "analysis",
-  "threshold", "heat", "saliency", "markKey", "findingId", "dragged", "stroke", "gauges", "tool",
+  "threshold", "heat", "saliency", "markKey", "findingId", "dragged", "stroke", "gauges", "tool", "draft", "noduleId",
 ];
 
 export function startStage() {
@@ -63,7 +63,7 @@ function startPane(plane) {
 }
 
 /** The browser scales it as it puts the page together, which is quicker than drawing it large. @param {HTMLCanvasElement} canvas @param {number[]} box */
-function place(canvas, [left, top, width, height]) {
+export function place(canvas, [left, top, width, height]) {
   canvas.style.transform = `matrix(${width / canvas.width}, 0, 0, ${height / canvas.height}, ${left}, ${top})`;
 }
 
@@ -73,9 +73,9 @@ function drawLabels(plane, section) {
   const position = `${"xyz"[across]} ${pointOf(state.voxel)[across].toFixed(1)} mm`;
   const thickness = slab !== "thin" && `${slab === "mip" ? "MIP" : "Average"} ${((last - first + 1) * grid.step[across]).toFixed(1)} mm`;
   const isFilled = state.series.filled_slices.some((z) => plane !== "axial" || (z >= first && z <= last));
-  write(`${plane}-slice`, `Slice ${sliceNumber(plane)} of ${grid.size[across]}`, position, thickness);
-  write(`${plane}-window`, `Zoom ${Math.round(100 * state.views[plane].zoom)}%`, `W ${state.width}  L ${state.level}`);
-  write(
+  writeLines(`${plane}-slice`, `Slice ${sliceNumber(plane)} of ${grid.size[across]}`, position, thickness);
+  writeLines(`${plane}-window`, `Zoom ${Math.round(100 * state.views[plane].zoom)}%`, `W ${state.width}  L ${state.level}`);
+  writeLines(
     `${plane}-message`,
     !section?.complete && `Loading, ${Math.floor(100 * state.loaded)}%`,
     section && section.stride > 1 && `This series is large: 1/${section.stride} resolution here, full in axial.`,
@@ -91,12 +91,12 @@ function drawProbe() {
     const { across } = PLANES[plane];
     const point = state.cursor?.plane === plane && state.cursor.point.with(across, pointOf(state.voxel)[across]);
     const hu = point && isInside(point) ? state.volume.hu(voxelAt(point)) : undefined;
-    write(`${plane}-probe`, hu !== undefined && `${hu} HU`, point && isInside(point) && `${point.map((mm) => mm.toFixed(1)).join(", ")} mm`);
+    writeLines(`${plane}-probe`, hu !== undefined && `${hu} HU`, point && isInside(point) && `${point.map((mm) => mm.toFixed(1)).join(", ")} mm`);
   }
 }
 
 /** @param {string} id @param {(string | false | null)[]} lines */
-function write(id, ...lines) {
+export function writeLines(id, ...lines) {
   const text = lines.filter(Boolean).join("\n");
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }

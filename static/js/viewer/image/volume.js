@@ -19,6 +19,7 @@ export class Volume {
   #requests = 0;
   #inView = -1;
   #arrived = 0;
+  #isStopped = false;
   #spare;
 
   /** @param {Series} series @param {(share: number) => void} onArrival */
@@ -47,6 +48,11 @@ export class Volume {
     else this.#fetchMore();
   }
 
+  /** Of one that is no longer shown. */
+  stop() {
+    this.#isStopped = true;
+  }
+
   /** @param {number[]} voxel */
   hu([x, y, z]) {
     return this.whole[z]?.[y * this.columns + x];
@@ -55,7 +61,7 @@ export class Volume {
   /** @param {number} z */
   #wants(z) {
     const isNear = Math.abs(z - this.#inView) <= this.reach;
-    return z >= 0 && z < this.count && !this.#loading.has(z) && !(isNear ? this.whole : this.reduced)[z];
+    return !this.#isStopped && z >= 0 && z < this.count && !this.#loading.has(z) && !(isNear ? this.whole : this.reduced)[z];
   }
 
   #fetchMore() {

@@ -12,14 +12,14 @@ const SAVE_STATE = {
   refused: ["A change was not saved", "bad"],
 };
 
-/** @param {string} main @param {string} detail */
-const twoLines = (main, detail) => el("div", { title: `${main}\n${detail}` }, el("strong", {}, main), el("small", {}, detail));
+/** @param {string} main @param {string} detail @param {string} [href] */
+const twoLines = (main, detail, href) => el("div", { title: `${main}\n${detail}` }, el("strong", {}, href ? el("a", { href }, main) : main), el("small", {}, detail));
 
 export function startBanner() {
   const { study, series } = state;
   fill(
     byId("banner"),
-    twoLines(patientName(study.patient), patientFacts(study.patient)),
+    twoLines(patientName(study.patient), patientFacts(study.patient), `/patients/${study.patient.id}`),
     twoLines(dotted(examDate(study), study.description), dotted(study.accession && `Accession ${study.accession}`, seriesName(series))),
     study.synthetic && syntheticTag(),
   );

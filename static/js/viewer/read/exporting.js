@@ -22,7 +22,7 @@ export function startExporting() {
   byId("export").onclick = saying("", async () => {
     fill(byId("export-title"), signedId() ? "Export the signed read" : "Export the model's findings");
     const caveat = signedId() ? "" : " They are labelled as unverified, and your marks are not in them until you sign.";
-    fill(byId("export-what"), `Key images with a summary page, a structured report, a segmentation and a presentation state, as DICOM.${caveat}`);
+    fill(byId("export-what"), `Key images with a summary page, ${signedId() ? "the PDF, " : ""}a structured report, a segmentation and a presentation state, as DICOM.${caveat}`);
     byId("export-dialog").showModal();
     /** @type {PeerName[]} */
     const peers = (await call("GET", "/pacs")).items;

@@ -37,19 +37,26 @@ export function startSigning() {
     await call("DELETE", `/reads/${state.read.id}`);
     await reopen();
   });
+  byId("report").onclick = () => allSaved().then((accepted) => accepted && openReport());
   byId("next-study").onclick = () => allSaved().then((accepted) => accepted && openNext());
 }
 
+const openReport = () => location.assign(`/reads/${state.read.id}/report`);
 const openNext = () => location.assign(`/next?after=${state.study.id}`);
 
 async function sign() {
-  const [{ id, revision, complete, amends_id, consensus }, doubts] = [state.read, doubtsToSettle()];
-  fill(byId("sign-summary"), ...summary(), ...doubts.map((doubt) => el("p", { className: "notice" }, doubt)));
+  const { id, revision, complete, amends_id, consensus } = state.read;
+  /** @type {Drafted} */
+  const { report, wording, questions, digest } = await call("GET", `/reads/${id}/report`);
+  if (questions.length && report.guideline && report.guideline !== "none") return openReport();
+  const doubts = [...doubtsToSettle(), ...questions.map(({ text }) => `Not answered: ${text}`)];
+  const impression = el("p", {}, `${wording.after.Impression.join(" ")} `, el("a", { href: `/reads/${id}/report` }, "Open the report"));
+  fill(byId("sign-summary"), ...summary(), impression, ...doubts.map((doubt) => el("p", { className: "notice" }, doubt)));
   byId("more-nodules").checked = Boolean(amends_id || consensus) && !complete;
   // Enter signs at once only when there is nothing to think about.
   const answer = await answerTo(byId("sign-dialog"), byId(doubts.length ? "cancel-signing" : "sign-and-next"));
   if (!answer) return;
-  const signature = call("POST", `/reads/${id}/signature`, { revision, complete: !byId("more-nodules").checked });
+  const signature = call("POST", `/reads/${id}/signature`, { revision, digest, complete: !byId("more-nodules").checked });
   adopt(await signature.catch((error) => reopen().then(() => Promise.reject(error))));
   update({ tool: "window" });
   if (answer === "next") openNext();

@@ -10,9 +10,11 @@ from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
+from lungmark.guidelines.cases import Category
 from lungmark.imaging.nodules.density import NoduleType
 from lungmark.imaging.nodules.lobes import Lobe
 from lungmark.imaging.nodules.side import Side
+from lungmark.reports.wording import DISCLAIMER
 from lungmark.results import wording
 from lungmark.results.contents import Kind, Nodule, Results, derived_uid
 from lungmark.results.footprints import Footprint
@@ -39,6 +41,7 @@ _TYPES = {
     NoduleType.PART_SOLID: Code("RID50152", "RADLEX", "part-solid pulmonary nodule"),
     NoduleType.NON_SOLID: Code("RID50153", "RADLEX", "non-solid pulmonary nodule"),
 }
+_LUNG_RADS = Code("RID50134", "RADLEX", "Lung-RADS assessment")
 _MM = Code("mm", "UCUM", "millimeter")
 _MEASURES = {
     "mean_diameter_mm": (Code("RID50155", "RADLEX", "Average diameter"), _MM),
@@ -157,8 +160,23 @@ def _remarks(results: Results) -> sr.ContainerContentItem:
     section = sr.ContainerContentItem(
         Code("C0034375", "UMLS", "Qualitative Evaluations"), relationship_type="CONTAINS"
     )
-    texts = [wording.standing(results), *outcomes, *wording.cautions(results), wording.DISCLAIMER]
+    texts = [
+        wording.standing(results),
+        *outcomes,
+        *wording.conclusions(results),
+        *wording.cautions(results),
+        DISCLAIMER,
+    ]
     section.ContentSequence = sr.ContentSequence([_comment(text) for text in texts])
+    if results.report and (found := results.report.assessment) and found.category:
+        values = [
+            Code(
+                f"RID{50135 + list(Category).index(found.category)}", "RADLEX", f"Lung-RADS {found.category}"
+            )
+        ]
+        values += [Code("RID50710", "RADLEX", "Lung-RADS S")] if results.report.other_finding else []
+        for value in values:
+            section.ContentSequence.append(sr.CodeContentItem(_LUNG_RADS, value, "CONTAINS"))
     return section
 
 

@@ -1,0 +1,141 @@
+"""Whose next scan or work-up is due."""
+
+import csv
+from collections.abc import Iterable
+from datetime import timedelta
+from io import StringIO
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, aliased
+
+from lungmark.core.database import lock, now
+from lungmark.detect.spreadsheets import as_text
+from lungmark.problems import Conflict, Invalid
+from lungmark.reading.service import Read
+from lungmark.reporting.exams import CHEST_ML
+from lungmark.reporting.schemas import Closing, FollowUpQuery
+from lungmark.reporting.tables import FollowUp
+from lungmark.reports import wording
+from lungmark.reports.contents import Report
+from lungmark.studies.service import Series, Study
+
+# An entry shows this long before it is due, and is overdue this long after the latest date for it.
+_LEEWAY = timedelta(days=30)
+
+
+def enter(db: Session, report: Report) -> None:
+    if (found := report.assessment) and found.due_on and found.due_by:
+        db.add(
+            FollowUp(
+                read_id=report.read_id,
+                study_id=report.exam.study_id,
+                category=wording.category(report),
+                overdue_on=found.due_by + _LEEWAY,
+                **found.model_dump(include={"recommendation", "due_on", "optional", "work_up"}),
+            )
+        )
+
+
+def listed(wanted: FollowUpQuery) -> sa.Select[FollowUp]:
+    """Work-ups first, and then the longest due."""
+    query = sa.select(FollowUp).join(Study).join(Read, Read.id == FollowUp.read_id).where(~Study.is_blinded)
+    if wanted.patient:
+        query = query.where(Study.patient_pk == wanted.patient)
+    if wanted.show == "closed":
+        return query.where(FollowUp.closed_at.is_not(None)).order_by(FollowUp.closed_at.desc())
+    query = query.where(
+        FollowUp.closed_at.is_(None), ~_is_replaced(), FollowUp.work_up | ~_has_been_followed()
+    )
+    if wanted.show == "due":
+        query = query.where(FollowUp.due_on <= now().date() + _LEEWAY)
+    return query.order_by(FollowUp.work_up.desc(), FollowUp.due_on, FollowUp.id)
+
+
+def close(db: Session, user_id: int, follow_up_id: int, closing: Closing) -> FollowUp:
+    entry = lock(db, FollowUp, follow_up_id)
+    if entry.closed_at:
+        raise Conflict("This entry is closed already.")
+    if entry.work_up and closing.outcome is None:
+        raise Invalid("A work-up stays on the list until it has an outcome.")
+    entry.closed_at, entry.closed_by_id, entry.outcome, entry.reason = (
+        now(),
+        user_id,
+        closing.outcome,
+        closing.reason,
+    )
+    db.flush()
+    db.refresh(entry)
+    return entry
+
+
+def reopen(db: Session, follow_up_id: int) -> None:
+    entry = lock(db, FollowUp, follow_up_id)
+    entry.closed_at = entry.closed_by_id = entry.outcome = entry.reason = None
+
+
+def as_csv(entries: Iterable[FollowUp]) -> bytes:
+    writer = csv.writer(text := StringIO())
+    writer.writerow(
+        (
+            "patient_id",
+            "name",
+            "birth_date",
+            "exam_date",
+            "accession",
+            "category",
+            "recommendation",
+            "due_on",
+            "state",
+            "outcome",
+            "reason",
+        )
+    )
+    for each in entries:
+        study, who = each.study, each.study.patient
+        state = (
+            "closed"
+            if each.closed_at
+            else "overdue"
+            if each.overdue_on < now().date()
+            else "optional"
+            if each.optional
+            else "due"
+        )
+        exam = study.acquired_at and study.acquired_at.date(), study.accession
+        cells = (
+            who.patient_id,
+            wording.person(who.name),
+            who.birth_date,
+            *exam,
+            each.category,
+            each.recommendation,
+            each.due_on,
+            state,
+            each.outcome,
+            each.reason,
+        )
+        writer.writerow(as_text(str(cell or "")) for cell in cells)
+    # Without the mark, Excel reads names in the machine's own code page.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _is_replaced() -> sa.ColumnElement[bool]:
+    """By an amendment or a consensus that has itself said what is to happen."""
+    later = aliased(Read)
+    return sa.exists().where(
+        later.study_id == FollowUp.study_id,
+        later.signed_at > Read.signed_at,
+        later.consensus | (~Read.consensus & (later.user_id == Read.user_id)),
+        later.report["assessment"]["recommendation"].as_string().is_not(None),
+    )
+
+
+def _has_been_followed() -> sa.ColumnElement[bool]:
+    exam, read = aliased(Study), aliased(Read)
+    return sa.exists().where(
+        exam.patient_pk == Study.patient_pk,
+        exam.acquired_at > Study.acquired_at,
+        ~exam.is_blinded,
+        sa.exists().where(read.study_id == exam.id, read.report.is_not(None)).correlate(exam),
+        sa.exists().where(Series.study_id == exam.id, Series.lung_volume_ml >= CHEST_ML).correlate(exam),
+    )

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from lungmark.core.api import CurrentCaller, Db, Id, Page, attachment, paged
+from lungmark.core.database import page_of
+from lungmark.core.pages import render
+from lungmark.reporting import follow_up
+from lungmark.reporting.schemas import Closing, FollowUpOut, FollowUpQuery
+
+api = APIRouter(tags=["Follow-up"])
+pages = APIRouter()
+
+Wanted = Annotated[FollowUpQuery, Query()]
+
+
+@api.get("/follow-ups")
+def list_follow_ups(db: Db, wanted: Wanted) -> Page[FollowUpOut]:
+    """A signed read of a later chest CT clears an entry, unless it is a work-up."""
+    return paged(FollowUpOut, *page_of(db, follow_up.listed(wanted), wanted.limit, wanted.offset))
+
+
+@api.get("/follow-ups.csv", response_class=Response)
+def export_follow_ups(db: Db, wanted: Wanted) -> Response:
+    """All pages of the same list."""
+    return attachment(follow_up.as_csv(db.scalars(follow_up.listed(wanted))), "follow-up.csv", "text/csv")
+
+
+@api.post("/follow-ups/{follow_up_id}/closing")
+def close_follow_up(db: Db, caller: CurrentCaller, follow_up_id: Id, closing: Closing) -> FollowUpOut:
+    return FollowUpOut.model_validate(follow_up.close(db, caller.id, follow_up_id, closing))
+
+
+@api.delete("/follow-ups/{follow_up_id}/closing", status_code=204)
+def reopen_follow_up(db: Db, follow_up_id: Id) -> None:
+    follow_up.reopen(db, follow_up_id)
+
+
+@pages.get("/follow-up")
+def follow_up_page(request: Request) -> Response:
+    return render(request, "follow_up.html")

@@ -1,0 +1,63 @@
+"""Aligning a series with a prior, once, in the worker."""
+
+import logging
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from lungmark.core import jobs
+from lungmark.core.blobs import Blobs
+from lungmark.core.database import find, lock
+from lungmark.core.site import Site
+from lungmark.imaging.registration import Alignment, NoCommonLungs, register
+from lungmark.reporting.exams import reference
+from lungmark.reporting.tables import Registration, Stage
+from lungmark.studies.service import Series, Study, load_volume
+
+log = logging.getLogger(__name__)
+
+
+def asked_for(db: Session, series: Series, prior: Series) -> Registration:
+    """Queued, if it is not yet."""
+    pair = {"series_id": reference(series).id, "prior_series_id": reference(prior).id}
+    if found := db.scalar(sa.select(Registration).filter_by(**pair)):
+        return found
+    db.execute(sa.update(Study).filter_by(id=series.study_id).values(opened=Study.opened))
+    if (found := db.scalar(sa.select(Registration).filter_by(**pair))) is None:
+        db.add(found := Registration(**pair))
+        db.flush()
+        jobs.enqueue(db, jobs.Job.REGISTER, found.id)
+    return found
+
+
+def alignment_of(db: Session, blobs: Blobs, registration: Registration) -> Alignment | None:
+    return (
+        Alignment.from_bytes(blobs.get(_key(db, registration))) if registration.stage is Stage.DONE else None
+    )
+
+
+def register_pair(site: Site, registration_id: int) -> None:
+    with site.transaction() as db:
+        row = lock(db, Registration, registration_id)
+        if row.stage is not Stage.WAITING:
+            return
+        row.attempts += 1
+        if row.attempts > jobs.MAX_ATTEMPTS:
+            row.stage = Stage.FAILED
+            return
+    with site.transaction() as db:
+        key = _key(db, row)
+        prior, current = (
+            load_volume(site.blobs, find(db, Series, each)) for each in (row.prior_series_id, row.series_id)
+        )
+    try:
+        site.blobs.put(key, register(prior, current).to_bytes())
+        stage = Stage.DONE
+    except NoCommonLungs:
+        stage = Stage.FAILED
+    with site.transaction() as db:
+        lock(db, Registration, registration_id).stage = stage
+
+
+def _key(db: Session, row: Registration) -> str:
+    return f"{find(db, Series, row.series_id).folder}/to-series-{row.prior_series_id}.safetensors"

@@ -1,0 +1,84 @@
+/** The report page: the reader's answers beside the report that they make. */
+
+import { attempt, poll } from "../shared/alerts.js";
+import { API, call } from "../shared/api.js";
+import { answerTo, byId, el, fill, whenChanged } from "../shared/dom.js";
+import { drawPaper } from "./paper.js";
+import { drawWorksheet, isBeingTypedIn } from "./worksheet.js";
+
+const path = `/reads/${byId("report").dataset.read}`;
+
+/** @type {Drafted} */
+let shown;
+/** Requests go one after another, so that an older answer never overtakes a newer one. @type {Promise<unknown>} */
+let lastRequest = Promise.resolve();
+
+/** @param {() => Promise<Drafted>} request */
+function inTurn(request) {
+  const made = lastRequest.then(request).then((drafted) => {
+    shown = drafted;
+    if (!isBeingTypedIn()) draw(drafted);
+  });
+  lastRequest = made.catch(() => {});
+  return made;
+}
+
+const refresh = () => inTurn(() => call("GET", `${path}/report`));
+
+/** @param {() => Promise<Drafted>} request */
+const saving = (request) =>
+  attempt(async () => {
+    fill(byId("saved"), "Saving…");
+    await inTurn(request).then(
+      () => fill(byId("saved"), "Saved."),
+      (error) => (fill(byId("saved"), "Not saved."), Promise.reject(error)),
+    );
+  })();
+
+/** @type {import("./worksheet.js").Saving} */
+const save = {
+  answers: (answers) => saving(() => call("PATCH", `${path}/report`, answers)),
+  description: (key, said) => saving(() => call("PATCH", path, { descriptions: { [key]: said } }).then(() => call("GET", `${path}/report`))),
+};
+
+const draw = whenChanged((/** @type {Drafted} */ drafted) => {
+  const isSigned = drafted.report.signed_at !== null;
+  fill(byId("flags"), ...drafted.flags.map((flag) => el("p", { className: "notice" }, flag)));
+  byId("worksheet").hidden = byId("sign").hidden = isSigned;
+  byId("next").hidden = !isSigned;
+  if (!isSigned) drawWorksheet(drafted, save);
+  drawPaper(drafted, `${API}${path}/report`);
+});
+
+byId("copy").onclick = attempt(async () => {
+  await lastRequest;
+  const answer = await fetch(`${API}${path}/report.txt`);
+  // Only HTTPS and localhost have a clipboard; elsewhere the text opens, to be copied by hand.
+  if (!answer.ok || !navigator.clipboard) return location.assign(answer.url);
+  await navigator.clipboard.writeText(await answer.text());
+  fill(byId("saved"), "Copied.");
+});
+
+byId("sign").onclick = attempt(async () => {
+  await refresh();
+  const { report, wording, questions, digest, unreviewed } = shown;
+  if (questions.length && report.guideline && report.guideline !== "none") {
+    fill(byId("saved"), "Answer the open questions first.");
+    return byId("worksheet").querySelector(".asked :is(input, select), .asked a, button.asked")?.focus();
+  }
+  const doubts = [unreviewed > 0 && `Findings that you have not reviewed, and that count for nothing: ${unreviewed}.`, ...questions.map(({ text }) => `Not answered: ${text}`)];
+  fill(
+    byId("sign-summary"),
+    el("strong", {}, wording.patient),
+    ...wording.after.Impression.map((line) => el("p", {}, line)),
+    ...doubts.map((doubt) => doubt && el("p", { className: "notice" }, doubt)),
+  );
+  byId("more-nodules").checked = !shown.complete;
+  if (!(await answerTo(byId("sign-dialog")))) return;
+  await call("POST", `${path}/signature`, { digest, complete: !byId("more-nodules").checked }).finally(refresh);
+  fill(byId("saved"));
+});
+
+// Leaving the page reports no change by itself.
+addEventListener("beforeunload", (event) => isBeingTypedIn() && event.preventDefault());
+poll(async () => shown?.report.signed_at || refresh(), 3000);
