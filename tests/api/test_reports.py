@@ -120,6 +120,8 @@ def test_nodules_are_followed_through_three_exams(admin, exam, work):
     assert third.courses() == [(1, "unconfirmed"), (3, "stable"), (4, "unconfirmed")]
     third.answer(unmatched={"1-a": "gone", "2-z": "not_shown"})
     third.change(descriptions={"p": {"type": "solid"}})
+    assert (third.asked(), third.sign().status_code) == (["override"], 409)
+    third.answer(hindrance="not_evaluable")
     third.sign().raise_for_status()
     history = admin.get("/histories/1").json()
     assert [each["study"]["id"] for each in history["exams"]] == [3, 2, 1]
@@ -129,7 +131,31 @@ def test_nodules_are_followed_through_three_exams(admin, exam, work):
         (2, "Stable"),
         (1, "Not as"),
     ]
-    assert [each["category"] for each in items(admin, "/follow-ups?show=open")] == ["4B", "2"]
+    assert [each["category"] for each in items(admin, "/follow-ups?show=open")] == ["4B", "0"]
+
+
+def test_what_one_reader_still_sees_is_carried_on_but_not_secretions_or_anothers_exam(
+    admin, radiologist, tiny
+):
+    same = {"a": {"on_prior": {"verdict": "same", "nodule_id": "1-a"}}}
+    first = tiny()
+    first.solid("b", (-36, -23, 4), 3)
+    first.sign().raise_for_status()
+    second = tiny(2, StudyDate="20240801")
+    second.answer(nodules={"a": same["a"] | {"form": "secretions"}}, unmatched={"1-b": "gone"})
+    second.sign().raise_for_status()
+    colleague = Reporter(radiologist, admin.get("/studies/2").json())
+    colleague.answer(unmatched={"1-a": "gone", "1-b": "gone"})
+    colleague.sign().raise_for_status()
+
+    third = tiny(3, StudyDate="20250801")
+    assert third.courses() == [(1, "unconfirmed"), (3, "first_seen")]
+    (nodule,) = third.answer(nodules={"a": same["a"] | {"form": None}})["report"]["nodules"]
+    assert ([each["study_id"] for each in nodule["earlier"]], nodule["form"]) == ([2, 1], None)
+
+    split = {"study_ids": [1], "reason": "Wrong.", "patient": {"patient_id": "Other", "name": "Roe"}}
+    admin.post("/patients/1/split", json=split).raise_for_status()
+    assert [each["study_id"] for each in third.report()["report"]["nodules"][0]["earlier"]] == [2]
 
 
 def test_an_unread_prior_is_measured_and_a_later_one_calls_the_answers_into_question(admin, exam, work):
@@ -233,6 +259,24 @@ def test_an_override_needs_a_reason_and_shows_what_the_guideline_gave(admin, tin
     )
 
 
+def test_an_override_keeps_what_it_does_not_set_and_holds_only_for_the_marks_it_saw(admin, tiny):
+    reader = tiny(diameter_mm=16)
+    reader.answer(guideline="lung_rads", override={"recommendation": "Tumour board.", "reason": "Custom."})
+    reader.sign().raise_for_status()
+    assert [(each["category"], each["work_up"]) for each in items(admin, "/follow-ups")] == [("4B", True)]
+    admin.post("/follow-ups/1/closing", json={"reason": "Biopsy.", "outcome": "cancer"}).raise_for_status()
+
+    admin.post(f"{reader.path}/amendment", json={"reason": "A typo."})
+    amended = Reporter(admin, admin.get("/studies/1").json())
+    amended.solid("b", (-36, -23, 4), 5)
+    assert (amended.asked(), amended.sign().status_code) == (["override"], 409)
+    amended.answer(override={"recommendation": "Tumour board.", "reason": "Custom."})
+    amended.change(descriptions={"b": {"comment": "Long\tone. " * 200}})
+    amended.sign().raise_for_status()
+    assert items(admin, "/follow-ups?show=open") == []
+    assert "Long one." in text_in(admin.get(f"{amended.path}/report.pdf").content)
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -314,6 +358,16 @@ def test_a_blind_read_shows_in_no_report_history_or_list(admin, radiologist, tin
     assert (
         len(radiologist.get("/histories/1").json()["nodules"]) == len(items(radiologist, "/follow-ups")) == 1
     )
+
+
+def test_the_follow_up_list_waits_for_the_end_of_a_second_readers_pass(admin, radiologist, tiny):
+    reader = tiny()
+    reader.answer(guideline="lung_rads")
+    reader.sign().raise_for_status()
+    admin.put("/reading-mode", json={"mode": "second_reader"}).raise_for_status()
+    assert len(items(radiologist, "/follow-ups")) == 1
+    Reader(radiologist, admin.get("/studies/1").json())
+    assert items(radiologist, "/follow-ups") == []
 
 
 def test_a_series_from_before_image_numbers_were_kept_gets_them_from_its_files(site, tiny):

@@ -42,6 +42,12 @@ def test_a_baseline_and_then_a_grown_a_new_and_a_gone_nodule_end_in_the_right_ca
         answer(number, "benign by its calcium", "none of these")
         answer(number, "solid, part-solid or non-solid", "solid")
         answer(number, "added signs", "no")
+    page.route("**/report", lambda route: route.abort())
+    page.get_by_label("Free text").fill("Typed while offline.")
+    page.get_by_label("Free text").blur()
+    expect(page.locator("#saved")).to_have_text("Not saved.")
+    page.unroute("**/report")
+    expect(page.locator("#paper")).to_contain_text("Typed while offline.")
     expect(page.locator("#paper")).to_contain_text("category 4A")
     sign()
 

@@ -65,3 +65,10 @@ def test_it_asks_and_does_not_hold_for_everyone(person, fact):
     with pytest.raises(Unanswered, match=fact):
         advice(case(SOLID, 7), **person)
     assert advice(case(GLASS, 7), high_risk=None, age_years=35) == ((6, 12), "")
+
+
+def test_a_nodule_that_turns_solid_or_gains_in_volume_is_not_discharged():
+    assert advice(case(SOLID, 12, was=[(730, 12, None, 0, GLASS)])) == ((0, 0), "work-up")
+    assert advice(case(SOLID, 8.4, was=[(547, 6.5, None)], grows_in_volume=True)) == ((6, 12), "")
+    with pytest.raises(Unanswered, match="override"):
+        advice(case(SOLID, 5, form=Form.SEGMENTAL_AIRWAY))

@@ -11,6 +11,7 @@ from lungmark.imaging.volume import Volume
 
 NO_LUNGS = "No lungs were found in this series."
 MISSING_SLICES = "Slices are missing, and a nodule on them could not be found."
+REST_UNSEEN = "The rest was not searched."
 # Less than this is a corner of lung in a scan of something else.
 MIN_LUNG_ML = 100
 
@@ -56,11 +57,9 @@ def _limitations(
         cut.append("side")
     statements = []
     if cut:
-        statements.append(
-            f"The scan cuts off the lungs at the {' and '.join(cut)}. The rest was not searched."
-        )
+        statements.append(f"The scan cuts off the lungs at the {' and '.join(cut)}. {REST_UNSEEN}")
     elif volume_ml < _SMALLEST_WHOLE_LUNGS_ML:
-        statements.append(f"Only {volume_ml:.0f} mL of aerated lung was found. The rest was not searched.")
+        statements.append(f"Only {volume_ml:.0f} mL of aerated lung was found. {REST_UNSEEN}")
     if (thickest_mm := max(dz, thickness_mm or 0)) > _THICKEST_MM:
         statements.append(
             f"The slices are {thickest_mm:.3g} mm thick. Above 3 mm, small nodules will be missed."
@@ -69,4 +68,4 @@ def _limitations(
 
 
 def lacks_some_lung(limitations: list[str]) -> bool:
-    return any(text == MISSING_SLICES or text.endswith("was not searched.") for text in limitations)
+    return any(text == MISSING_SLICES or text.endswith(REST_UNSEEN) for text in limitations)

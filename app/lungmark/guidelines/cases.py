@@ -68,6 +68,7 @@ class Case:
     type: NoduleType | None = None
     form: Form | None = None
     is_new: bool = False
+    grows_in_volume: bool = False
     history: Sequence[Earlier] = ()
     added_signs: bool | None = None
     slow_growth: bool | None = None

@@ -76,13 +76,17 @@ def of_nodule(case: Case, everyone: Sequence[Case], person: Person) -> Ruling:
     if not counts(case):
         return Ruling(NOTHING, "Benign, or a typical perifissural nodule")
     kind, others = needed(case.type, "type"), [each for each in everyone if each is not case and counts(each)]
-    if needed(person.age_years, "age_years") < _LEAST_AGE or needed(
-        person.cancer_or_immunosuppression, "cancer_or_immunosuppression"
+    if (
+        case.form not in (Form.ORDINARY, Form.JUXTAPLEURAL)
+        or needed(person.age_years, "age_years") < _LEAST_AGE
+        or needed(person.cancer_or_immunosuppression, "cancer_or_immunosuppression")
     ):
         raise Unanswered("override")
     if _grows(case):
         return Ruling(WORK_UP, "Grown by 2 mm or more, or with a new solid part")
     months = case.history[-1].days / _DAYS_A_MONTH if case.history else 0
+    if case.grows_in_volume:
+        months = 0 if kind is NoduleType.SOLID else min(months, _PERSISTS)
     if kind is NoduleType.SOLID:
         return _solid(case, bool(others), person, months)
     return _subsolid(case, kind, any(each.type is not NoduleType.SOLID for each in others), months)
@@ -150,12 +154,13 @@ def _grows(case: Case) -> bool:
             and tenths(after_mm) - tenths(before_mm) >= _GROWTH_TENTHS
         )
 
-    is_part_solid = case.type is NoduleType.PART_SOLID
+    solid_mm = case.size.diameter_mm if case.type is NoduleType.SOLID else case.size.solid_mm
     return any(
         by_2_mm(each.size.diameter_mm, case.size.diameter_mm)
         or (
-            is_part_solid
-            and (each.type is NoduleType.NON_SOLID or by_2_mm(each.size.solid_mm, case.size.solid_mm))
+            case.type is not NoduleType.NON_SOLID
+            and (case.type is NoduleType.PART_SOLID or each.type not in (None, NoduleType.SOLID))
+            and (each.type is NoduleType.NON_SOLID or by_2_mm(each.size.solid_mm, solid_mm))
         )
         for each in case.history
     )

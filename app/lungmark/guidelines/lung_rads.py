@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TypeAlias
 
-from lungmark.guidelines.cases import Advice, Case, Category, CystChange, Form, needed
+from lungmark.guidelines.cases import Advice, Case, Category, CystChange, Earlier, Form, needed
 from lungmark.guidelines.growth import Size, tenths
 from lungmark.imaging.nodules.density import NoduleType
 
@@ -114,6 +114,7 @@ def _without_signs(case: Case) -> Ruling:
         return _cyst(case)
     kind = needed(case.type, "type")
     if case.history:
+        case = replace(case, history=_since_it_last_grew(case.history))
         return _growing(case, kind) or _not_growing(case, kind)
     return _first_seen(kind, case.size, form, is_new=case.is_new)
 
@@ -138,10 +139,10 @@ def _first_seen(kind: NoduleType, size: Size, form: Form | None, *, is_new: bool
 
 def _growing(case: Case, kind: NoduleType) -> Ruling | None:
     size, last = case.size, case.history[0]
-    if kind is NoduleType.SOLID:
+    if kind is NoduleType.SOLID and last.type in (None, NoduleType.SOLID):
         return _by_size(SOLID_GROWING, size.diameter_mm, "Solid, growing") if _grows(case) else None
-    if kind is NoduleType.PART_SOLID:
-        solid_mm = needed(size.solid_mm, "solid_mm")
+    if kind is not NoduleType.NON_SOLID:
+        solid_mm = size.diameter_mm if kind is NoduleType.SOLID else needed(size.solid_mm, "solid_mm")
         is_new = last.type is NoduleType.NON_SOLID or last.size.solid_mm == 0
         if (is_new and solid_mm) or any(
             _is_growth(each.size.solid_mm, solid_mm, each.days) for each in case.history
@@ -149,8 +150,10 @@ def _growing(case: Case, kind: NoduleType) -> Ruling | None:
             return _by_size(
                 SOLID_PART_NEW_OR_GROWING,
                 solid_mm,
-                f"Part-solid, solid part {'new' if is_new else 'growing'}",
+                f"Subsolid, solid part {'new' if is_new else 'growing'}",
             )
+        if last.size.solid_mm is None and not is_new:
+            return _assigned(case, "The earlier solid part was not measured")
     if not _grows(case):
         return None
     if kind is NoduleType.NON_SOLID and tenths(size.diameter_mm) < 300:
@@ -180,6 +183,8 @@ def _stable(case: Case, before: Category) -> Ruling:
         return Ruling(C2, "Category 2, stable or smaller")
     if before not in STEP_DOWN:
         return _assigned(case, f"Category {before}, stable or smaller")
+    if case.grows_in_volume:
+        return Ruling(before, f"Category {before}, growing in volume but by no more than 1.5 mm")
     after, months = STEP_DOWN[before]
     since = [*takewhile(lambda each: each.category is before, case.history)] or case.history[:1]
     if since[-1].days < months * _DAYS_A_MONTH - _DAYS_EARLY:
@@ -213,6 +218,14 @@ def _assigned(case: Case, situation: str) -> Ruling:
     return Ruling(
         needed(case.assigned, "assigned"), f"{situation}: no row fits, and the reader has assigned it"
     )
+
+
+def _since_it_last_grew(history: Sequence[Earlier]) -> Sequence[Earlier]:
+    """Growth before that has had its category, and the size that it led to is the new baseline."""
+    for rank, (later, earlier) in enumerate(pairwise(history), 1):
+        if _is_growth(earlier.size.diameter_mm, later.size.diameter_mm, earlier.days - later.days):
+            return history[:rank]
+    return history
 
 
 def _grows(case: Case) -> bool:

@@ -1,6 +1,7 @@
 """Opening a read, with the findings that it may be shown."""
 
-from sqlalchemy.orm import Session
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, aliased
 
 from lungmark.analysis import service as analyses
 from lungmark.core.database import find, lock
@@ -108,7 +109,12 @@ def revise(db: Session, user_id: int, read_id: int) -> Read:
     return read
 
 
-def is_awaited_by(db: Session, user_id: int, study: studies.Study) -> bool:
-    """Whether this reader has been asked for a pass of their own, and has yet to end it."""
-    is_assigned = any(each.user_id == user_id and not each.signed for each in study.assignees)
-    return is_assigned and reads.findings_withheld(db, user_id, study.id)
+def awaits_pass_of(db: Session, user_id: int) -> sa.ColumnElement[bool]:
+    """Of a study: whether this reader has begun or been asked for a pass of their own, and not ended it."""
+    read = aliased(Read)
+    own = sa.select(read.study_id).where(read.user_id == user_id, ~read.consensus)
+    has_begun = studies.Study.id.in_(own.where(read.findings_withheld, read.signed_at.is_(None)))
+    if studies.reading_mode(db) is not studies.ReadingMode.SECOND_READER:
+        return has_begun
+    is_asked = studies.Study.assignees.any(user_id=user_id, signed=False)
+    return has_begun | (is_asked & studies.Study.id.not_in(own))

@@ -25,7 +25,10 @@ QUESTIONS = {
     "age_years": "How old is the patient?",
     "cancer_or_immunosuppression": "Has the patient a known cancer, or immunosuppression?",
     "high_risk": "Is the patient at high risk of lung cancer?",
-    "override": "Fleischner does not hold under 35, or with cancer or immunosuppression. What is next?",
+    "override": (
+        "Fleischner does not hold under 35, with cancer or immunosuppression, or for a cyst or an airway "
+        "nodule. What is next?"
+    ),
 }
 _OF_A_NODULE = "{}"
 _UPPER = (Lobe.RIGHT_UPPER, Lobe.LEFT_UPPER, Lobe.LINGULA)
@@ -40,6 +43,7 @@ class Assessing:
     def __init__(self, nodules: list[Nodule], answers: Answers, facts: Facts, exam_date: date) -> None:
         self._answers, self._facts, self._exam_date = answers, facts, exam_date
         self._cases = [(nodule, _case(nodule, answers)) for nodule in nodules if nodule.now]
+        self._unseen = [*filter(_is_unseen_and_open, nodules)]
         self.questions: list[Question] = []
 
     def assessment(self, guideline: Guideline | None, *, is_settled: bool) -> Assessment | None:
@@ -50,15 +54,19 @@ class Assessing:
             category, rule, advice = self._by_lung_rads()
         elif guideline is Guideline.FLEISCHNER:
             rule, advice = self._by_fleischner()
+        override = self._answers.override
+        if advice and self._unseen and not (override or advice.work_up or category is Category.INCOMPLETE):
+            text = f"Nodule {self._unseen[0].number} cannot be judged on this exam. What is next?"
+            self.questions.append(Question(name="override", text=text))
         if self.questions or not is_settled:
             category, rule, advice = None, "", None
-        if override := self._answers.override:
+        if override and (override.category or advice or guideline is not Guideline.LUNG_RADS):
             self.questions.clear()
             rule = rule and (
                 f"category {category}. {rule}" if category else f"{advice and advice.text} {rule}"
             )
-            category = override.category if guideline is Guideline.LUNG_RADS else None
-            advice = _overridden(override)
+            category = (override.category or category) if guideline is Guideline.LUNG_RADS else None
+            advice = _overridden(override, category, advice)
         return self._dated(category, rule, advice, override) if advice else None
 
     def _by_lung_rads(self) -> tuple[Category, str, Advice]:
@@ -141,16 +149,22 @@ def _case(nodule: Nodule, answers: Answers) -> Case:
         now.type,
         nodule.form,
         nodule.course is Course.NEW,
+        nodule.course is Course.GROWING,
         [Earlier(days_between(each, now), each.size, each.type, each.category) for each in nodule.earlier],
         **said.model_dump(include={"added_signs", "slow_growth", "cyst_change", "assigned"}),
     )
 
 
-def _overridden(override: Override) -> Advice:
-    advice = lung_rads.ADVICE[override.category] if override.category else Advice("")
+def _is_unseen_and_open(nodule: Nodule) -> bool:
+    settled = Category.NEGATIVE, Category.BENIGN
+    return nodule.course is Course.NOT_SHOWN and nodule.earlier[0].category not in settled
+
+
+def _overridden(override: Override, category: Category | None, given: Advice | None) -> Advice:
+    """What the reader has not set stays as the guideline gave it."""
+    advice = lung_rads.ADVICE[override.category] if override.category else given or Advice("")
     if override.months is not None:
         text = f"CT in {override.months} months." if override.months else "Work-up now."
-        advice = Advice(
-            text, (override.months, override.months), work_up=advice.work_up or not override.months
-        )
+        work_up = not override.months or bool(category and lung_rads.ADVICE[category].work_up)
+        advice = Advice(text, (override.months, override.months), work_up=work_up)
     return replace(advice, text=override.recommendation or advice.text)

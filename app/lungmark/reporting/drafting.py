@@ -49,7 +49,11 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         questions += [
             Question(name="hindrance", text=text) for text in _doubts(covered, nodules, is_awaited)
         ][:1]
-    assessing = Assessing(nodules, answers, facts, _day_of(study) or now().date())
+    if answers.override and not worksheets.sizes_of(read).items() <= answers.override.marks_mm.items():
+        text = "The marks have changed since you set your own assessment. Set it again, or withdraw it."
+        questions.append(Question(name="override", text=text))
+    today = now().date()
+    assessing = Assessing(nodules, answers, facts, min(_day_of(study) or today, today))
     compared = {each.study_id for nodule in nodules for each in nodule.earlier[:1]} | {
         each.id for each in tracking.priors[:1]
     }

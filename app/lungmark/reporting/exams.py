@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.detect.scope import lacks_some_lung
 from lungmark.exchange.service import priors_are_coming
 from lungmark.reading.service import Read, signed_reads
 from lungmark.studies.service import Series, Status, Study, preferred
 
-# An abdominal or cardiac CT shows less.
+# Less is a corner of the lungs, in a scan of something else.
 CHEST_ML = 800
 
 
@@ -29,6 +30,10 @@ def earlier(db: Session, study: Study) -> list[Study]:
 
 def shows_chest(study: Study) -> bool:
     return any((series.lung_volume_ml or 0) >= CHEST_ML for series in study.series)
+
+
+def shows_whole_lungs(study: Study) -> bool:
+    return any(each.lung_volume_ml and not lacks_some_lung(each.limitations) for each in study.series)
 
 
 def priors(db: Session, study: Study) -> list[Study]:

@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from lungmark.core.database import lock, now
+from lungmark.detect.scope import REST_UNSEEN
 from lungmark.detect.spreadsheets import as_text
 from lungmark.problems import Conflict, Invalid
-from lungmark.reading.service import Read
+from lungmark.reading.service import Read, awaits_pass_of
 from lungmark.reporting.exams import CHEST_ML
 from lungmark.reporting.schemas import Closing, FollowUpQuery
 from lungmark.reporting.tables import FollowUp
@@ -23,22 +24,23 @@ from lungmark.studies.service import Series, Study
 _LEEWAY = timedelta(days=30)
 
 
-def enter(db: Session, report: Report) -> None:
+def enter(db: Session, report: Report, amends_id: int | None) -> None:
+    """An amendment that recommends the same takes over the entry, and with it any closing."""
     if (found := report.assessment) and found.due_on and found.due_by:
-        db.add(
-            FollowUp(
-                read_id=report.read_id,
-                study_id=report.exam.study_id,
-                category=wording.category(report),
-                overdue_on=found.due_by + _LEEWAY,
-                **found.model_dump(include={"recommendation", "due_on", "optional", "work_up"}),
-            )
-        )
+        said = found.model_dump(include={"recommendation", "due_on", "optional", "work_up"}) | {
+            "study_id": report.exam.study_id,
+            "category": wording.category(report),
+            "overdue_on": found.due_by + _LEEWAY,
+        }
+        entry = db.scalar(sa.select(FollowUp).filter_by(read_id=amends_id, **said)) or FollowUp(**said)
+        entry.read_id = report.read_id
+        db.add(entry)
 
 
-def listed(wanted: FollowUpQuery) -> sa.Select[FollowUp]:
+def listed(db: Session, user_id: int, wanted: FollowUpQuery) -> sa.Select[FollowUp]:
     """Work-ups first, and then the longest due."""
-    query = sa.select(FollowUp).join(Study).join(Read, Read.id == FollowUp.read_id).where(~Study.is_blinded)
+    query = sa.select(FollowUp).join(Study).join(Read, Read.id == FollowUp.read_id)
+    query = query.where(~Study.is_blinded, ~awaits_pass_of(db, user_id))
     if wanted.patient:
         query = query.where(Study.patient_pk == wanted.patient)
     if wanted.show == "closed":
@@ -92,15 +94,6 @@ def as_csv(entries: Iterable[FollowUp]) -> bytes:
     )
     for each in entries:
         study, who = each.study, each.study.patient
-        state = (
-            "closed"
-            if each.closed_at
-            else "overdue"
-            if each.overdue_on < now().date()
-            else "optional"
-            if each.optional
-            else "due"
-        )
         exam = study.acquired_at and study.acquired_at.date(), study.accession
         cells = (
             who.patient_id,
@@ -110,13 +103,24 @@ def as_csv(entries: Iterable[FollowUp]) -> bytes:
             each.category,
             each.recommendation,
             each.due_on,
-            state,
+            _state(each),
             each.outcome,
             each.reason,
         )
         writer.writerow(as_text(str(cell or "")) for cell in cells)
     # Without the mark, Excel reads names in the machine's own code page.
     return text.getvalue().encode("utf-8-sig")
+
+
+def _state(entry: FollowUp) -> str:
+    today = now().date()
+    states = {
+        "closed": entry.closed_at,
+        "overdue": entry.overdue_on < today,
+        "optional": entry.optional,
+        "not yet due": entry.due_on > today + _LEEWAY,
+    }
+    return next((state for state, holds in states.items() if holds), "due")
 
 
 def _is_replaced() -> sa.ColumnElement[bool]:
@@ -126,16 +130,25 @@ def _is_replaced() -> sa.ColumnElement[bool]:
         later.study_id == FollowUp.study_id,
         later.signed_at > Read.signed_at,
         later.consensus | (~Read.consensus & (later.user_id == Read.user_id)),
-        later.report["assessment"]["recommendation"].as_string().is_not(None),
+        _recommends(later),
     )
 
 
+def _recommends(read: type[Read]) -> sa.ColumnElement[bool]:
+    recommendation: sa.ColumnElement[str] = read.report["assessment"]["recommendation"].as_string()
+    return recommendation.is_not(None)
+
+
 def _has_been_followed() -> sa.ColumnElement[bool]:
+    """A scan that cuts off some lung, as a cardiac one does, counts only if its report says what is next."""
     exam, read = aliased(Study), aliased(Read)
     return sa.exists().where(
         exam.patient_pk == Study.patient_pk,
         exam.acquired_at > Study.acquired_at,
         ~exam.is_blinded,
-        sa.exists().where(read.study_id == exam.id, read.report.is_not(None)).correlate(exam),
-        sa.exists().where(Series.study_id == exam.id, Series.lung_volume_ml >= CHEST_ML).correlate(exam),
+        read.study_id == exam.id,
+        read.report.is_not(None),
+        Series.study_id == exam.id,
+        Series.lung_volume_ml >= CHEST_ML,
+        _recommends(read) | ~sa.cast(Series.limitations, sa.Text).contains(REST_UNSEEN),
     )

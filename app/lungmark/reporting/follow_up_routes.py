@@ -15,15 +15,17 @@ Wanted = Annotated[FollowUpQuery, Query()]
 
 
 @api.get("/follow-ups")
-def list_follow_ups(db: Db, wanted: Wanted) -> Page[FollowUpOut]:
+def list_follow_ups(db: Db, caller: CurrentCaller, wanted: Wanted) -> Page[FollowUpOut]:
     """A signed read of a later chest CT clears an entry, unless it is a work-up."""
-    return paged(FollowUpOut, *page_of(db, follow_up.listed(wanted), wanted.limit, wanted.offset))
+    listed = follow_up.listed(db, caller.id, wanted)
+    return paged(FollowUpOut, *page_of(db, listed, wanted.limit, wanted.offset))
 
 
 @api.get("/follow-ups.csv", response_class=Response)
-def export_follow_ups(db: Db, wanted: Wanted) -> Response:
+def export_follow_ups(db: Db, caller: CurrentCaller, wanted: Wanted) -> Response:
     """All pages of the same list."""
-    return attachment(follow_up.as_csv(db.scalars(follow_up.listed(wanted))), "follow-up.csv", "text/csv")
+    entries = db.scalars(follow_up.listed(db, caller.id, wanted))
+    return attachment(follow_up.as_csv(entries), "follow-up.csv", "text/csv")
 
 
 @api.post("/follow-ups/{follow_up_id}/closing")

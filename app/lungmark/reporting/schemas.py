@@ -60,6 +60,9 @@ class Override(Input):
     category: Category | None = None
     recommendation: Sentence | None = Field(None, description="That of the category, unless given.")
     months: int | None = Field(None, ge=0, le=120, description="Until the next scan; 0 is a work-up now.")
+    marks_mm: dict[MarkKey, float] = Field(
+        {}, max_length=MAX_MARKS, description="Set by the server: the marks that it was given for."
+    )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
@@ -33,7 +34,7 @@ def sign(site: Site, db: Session, user_id: int, read_id: int, signature: ReportS
         update={"signed_by": signed.reader, "signed_at": (signed.signed_at or now()).astimezone()}
     )
     read.report = report.model_dump(mode="json")
-    follow_up.enter(db, report)
+    follow_up.enter(db, report, read.amends_id)
     _note_late_priors(db, find(db, Study, read.study_id))
     jobs.enqueue(db, jobs.Job.COMPARE_EXAMS, read.study_id)
     return signed
@@ -45,9 +46,8 @@ def is_shown(db: Session, user_id: int, read: Read) -> bool:
     is_history = not study.is_blinded and any(
         exams.precedes(study, each) for each in exams.of_patient(db, study.patient_pk)
     )
-    return read in reading.reads_shown_to(db, user_id, study) or (
-        is_history and not reading.is_awaited_by(db, user_id, study)
-    )
+    awaited = sa.select(Study.id).where(Study.id == study.id, reading.awaits_pass_of(db, user_id))
+    return read in reading.reads_shown_to(db, user_id, study) or (is_history and not db.scalar(awaited))
 
 
 def report_of(site: Site, db: Session, user_id: int, read_id: int) -> ReportOut:

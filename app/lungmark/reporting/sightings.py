@@ -57,20 +57,29 @@ def last_reads(db: Session, study: Study) -> list[Read]:
     return []
 
 
-def known_nodules(db: Session, reads: list[Read]) -> list[Nodule]:
-    """What any of one exam's readers has reported, each nodule once and with a number of its own."""
-    known: list[Nodule] = []
-    for read in reads:
-        others = known.copy()
-        for nodule in nodules_of(db, read):
-            if not any(_coincide(nodule, other) for other in others):
-                if any(other.number == nodule.number or other.id == nodule.id for other in known):
-                    nodule.number, nodule.id = (
-                        max(each.number for each in known) + 1,
-                        f"{nodule.id}-{read.id}",
-                    )
-                known.append(nodule)
-    return known
+def last_number(db: Session, study: Study) -> int:
+    """That of a nodule that is long gone is not given again."""
+    reads = (read for exam in exams.earlier(db, study) for read in exams.standing_reads(db, exam))
+    return max((each.number for read in reads if read.report for each in nodules_of(db, read)), default=0)
+
+
+def known_nodules(db: Session, study: Study, reads: list[Read]) -> list[Nodule]:
+    """What any of one exam's readers has reported, each nodule once and with a number of its own.
+
+    One that a reader has marked is there, though another has called it gone.
+    """
+    own = {each.id for each in exams.earlier(db, study)}
+    reported = [(read, nodule) for read in reads for nodule in nodules_of(db, read)]
+    known: list[tuple[Read, Nodule]] = []
+    for read, nodule in sorted(reported, key=lambda each: (not each[1].now, each[1].course is Course.GONE)):
+        # An exam may since have proved to be another patient's.
+        nodule.earlier = [each for each in nodule.earlier if each.study_id in own]
+        if nodule.sightings and not any(_coincide(nodule, other) for by, other in known if by is not read):
+            if any(other.number == nodule.number or other.id == nodule.id for _, other in known):
+                nodule.number = max(other.number for _, other in known) + 1
+                nodule.id = f"{nodule.id}-{read.id}"
+            known.append((read, nodule))
+    return [nodule for _, nodule in known]
 
 
 def _coincide(one: Nodule, other: Nodule) -> bool:

@@ -1,13 +1,14 @@
 """Which of a read's marks is which earlier nodule, and what has become of each."""
 
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from lungmark.core.database import find
 from lungmark.core.site import Site
+from lungmark.guidelines.cases import Form
 from lungmark.imaging.registration import Alignment, match
 from lungmark.imaging.sphere import Point
 from lungmark.reading.service import Mark, Read
@@ -34,11 +35,11 @@ class Tracking:
         self.questions: list[Question] = []
         self.aligning = self.is_misaligned = False
 
-        reported = sightings.known_nodules(db, self.last_reads)
+        reported = sightings.known_nodules(db, self.study, self.last_reads)
         known = {each.id: each for each in reported if each.course is not Course.GONE}
         links, numbers = (
             self._links(list(read.marks.values()), known),
-            count(max((each.number for each in reported), default=0) + 1),
+            count(max([sightings.last_number(db, self.study), *(each.number for each in reported)]) + 1),
         )
         nodules = [
             self._followed(mark, known.pop(links[key]))
@@ -76,12 +77,18 @@ class Tracking:
         nodule = sightings.as_first_seen(self._db, mark, before.number)
         assert nodule.now
         last = before.sightings[0]
-        nodule.id, nodule.form, nodule.lobe = before.id, before.form, nodule.lobe or before.lobe
+        nodule.id, nodule.lobe = before.id, nodule.lobe or before.lobe
         # The type can change, so it is asked for again if the outline suggests another.
         if nodule.now.type is None and last.type == (mark.measurements or {}).get("suggested_type"):
             nodule.now.type = last.type
         self._place(nodule, last.point_mm, last.series_id)
-        return compared(self._site, nodule, before.sightings)
+        compared(self._site, nodule, before.sightings)
+        # Secretions that are still there, or something benign that grows, must be looked at afresh.
+        if before.form is Form.ORDINARY or not (
+            before.form is Form.SECRETIONS or nodule.course is Course.GROWING
+        ):
+            nodule.form = before.form
+        return nodule
 
     def _unlinked(self, mark: Mark, number: int) -> Nodule:
         nodule, said = sightings.as_first_seen(self._db, mark, number), self._said(mark)
@@ -134,9 +141,12 @@ class Tracking:
         return mark.key in links or not (said is None or isinstance(said, Same))
 
     def _holds(self, said: Present | Unseen) -> bool:
-        """What was said of one prior says nothing of a later one that has arrived since."""
+        """What was said of one prior says nothing of a later, whole one that has arrived since."""
         about = find(self._db, Series, said.series_id).study_id
-        return about in [each.id for each in (self.priors if isinstance(said, Present) else self.priors[:1])]
+        later = [*takewhile(lambda each: each.id != about, self.priors)]
+        return later != self.priors and (
+            isinstance(said, Present) or not any(map(exams.shows_whole_lungs, later))
+        )
 
     def _alignment(self, series_id: int, prior_id: int) -> Alignment | None:
         row = registrations.asked_for(

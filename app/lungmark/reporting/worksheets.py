@@ -44,6 +44,8 @@ def change(db: Session, blobs: Blobs, user_id: int, read_id: int, given: Answers
     read = reading.revise(db, user_id, read_id)
     if not given.nodules.keys() <= read.marks.keys():
         raise Conflict("That mark is not in this read. It may have been deleted in another window.")
+    if given.override:
+        given.override.marks_mm = sizes_of(read)
     answers, on_priors = answers_of(db, read)
     old, new = answers.model_dump(mode="json"), given.model_dump(mode="json", exclude_unset=True)
     linked = {said.on_prior.nodule_id for said in given.nodules.values() if isinstance(said.on_prior, Same)}
@@ -68,6 +70,10 @@ def change(db: Session, blobs: Blobs, user_id: int, read_id: int, given: Answers
     }
     db.merge(Worksheet(read_id=read.id, answers=merged.model_dump(mode="json"), on_priors=sightings))
     return read
+
+
+def sizes_of(read: reading.Read) -> dict[str, float]:
+    return {key: round(mark.sphere.diameter_mm, 1) for key, mark in read.marks.items()}
 
 
 def _latest(answers: dict[str, object]) -> dict[str, object]:

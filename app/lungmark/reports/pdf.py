@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pymupdf_fonts
+from fontTools.unicodedata import script
 from fpdf import FPDF, FontFace
 
 from lungmark.imaging.volume import Pixels
@@ -16,14 +17,22 @@ from lungmark.reports.contents import Report
 from lungmark.reports.figures import SIZE_INCHES, figure_of
 from lungmark.reports.wording import DISCLAIMER, Wording, as_text, worded
 
-MOST_FIGURES = 12
-
+_MOST_FIGURES = 12
 _COLUMN_WIDTHS = (5, 13, 10, 13, 17, 26, 28)
+_SHAPED = ("Deva", "Thai")
 _LINE_MM, _LEAST_SCALE = 4.6, 0.6
 
 
 class _Pages(FPDF):
     wording: Wording
+
+    def normalize_text(self, text: str) -> str:
+        """A letter that no font has must not just vanish."""
+        fonts: list[Any] = [*self.fonts.values()]
+        return "".join(
+            letter if not letter.isprintable() or any(ord(letter) in each.cmap for each in fonts) else "□"
+            for letter in text.replace("\t", " ")
+        )
 
     def footer(self) -> None:
         self.set_y(-14)
@@ -79,6 +88,8 @@ def _add_fonts(pdf: FPDF, folder: Path, text: str) -> None:
 
 def _write(pdf: FPDF, text: str, size: float = 9, *, bold: bool = False) -> None:
     pdf.set_font("text", "B" if bold else "", size)
+    # The script is otherwise guessed from a line's first letter.
+    pdf.set_text_shaping(True, script=next((each for each in map(script, text) if each in _SHAPED), None))
     pdf.multi_cell(0, _LINE_MM * size / 9, text, align="L", new_x="LMARGIN", new_y="NEXT")
 
 
@@ -110,7 +121,7 @@ def _table(pdf: FPDF, wording: Wording) -> None:
 def _figures(pdf: FPDF, report: Report, pixels_of: Callable[[int], Pixels]) -> None:
     """A little smaller, if that keeps the report to one page."""
     shown = sorted(report.nodules, key=lambda each: (each.now is None, -each.sightings[0].diameter_mm))[
-        :MOST_FIGURES
+        :_MOST_FIGURES
     ]
     height_mm = pdf.epw * SIZE_INCHES[1] / SIZE_INCHES[0]
     fitting = (pdf.page_break_trigger - pdf.y - 1) / (height_mm * max(1, len(shown)))

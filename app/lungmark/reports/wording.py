@@ -63,6 +63,7 @@ def worded(report: Report) -> Wording:
         "Nodules": [] if report.nodules else ["No nodule is marked."],
     }
     after = {
+        "Comments": [f"Nodule {each.number}: {each.comment}" for each in report.nodules if each.comment],
         "Other findings": [report.other_finding or "", *(report.text or "").splitlines()],
         "Impression": impression(report),
     }
@@ -112,6 +113,7 @@ def impression(report: Report) -> list[str]:
             if report.guideline in _GUIDELINES
             else "No guideline was applied."
         ]
+    growing = [str(each.number) for each in report.nodules if each.course is Course.GROWING]
     name = _GUIDELINES.get(report.guideline or Guideline.NONE)
     return [
         *filter(
@@ -122,6 +124,7 @@ def impression(report: Report) -> list[str]:
                 else name and f"{name}.",
                 f"Set by the reader: {found.override_reason}" if found.override_reason else None,
                 found.rule and f"{'The guideline gave' if found.override_reason else 'Rule'}: {found.rule}.",
+                f"Growing: nodule {', '.join(growing)}." if growing else None,
                 f"Recommendation: {found.recommendation}",
             ],
         )
@@ -191,7 +194,7 @@ def _row(report: Report, nodule: Nodule) -> list[str]:
         kind.capitalize(),
         "\n".join(_sizes(now)) if now else "",
         "\n".join(change(nodule)),
-        "\n".join(filter(None, [*verdict, nodule.comment])),
+        "\n".join(filter(None, verdict)),
     ]
 
 

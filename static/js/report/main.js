@@ -1,39 +1,52 @@
 /** The report page: the reader's answers beside the report that they make. */
 
 import { attempt, poll } from "../shared/alerts.js";
-import { API, call } from "../shared/api.js";
+import { API, call, Problem } from "../shared/api.js";
 import { answerTo, byId, el, fill, whenChanged } from "../shared/dom.js";
 import { drawPaper } from "./paper.js";
 import { drawWorksheet, isBeingTypedIn } from "./worksheet.js";
 
 const path = `/reads/${byId("report").dataset.read}`;
+const REFUSALS = [404, 409, 422];
 
 /** @type {Drafted} */
 let shown;
 /** Requests go one after another, so that an older answer never overtakes a newer one. @type {Promise<unknown>} */
 let lastRequest = Promise.resolve();
 
-/** @param {() => Promise<Drafted>} request */
-function inTurn(request) {
-  const made = lastRequest.then(request).then((drafted) => {
+/** What the server has yet to answer for, oldest first. @type {(() => Promise<Drafted>)[]} */
+const unsaved = [];
+
+/** A change that is refused is dropped. One that meets a failing network, session or server is kept. */
+async function saveOrRead() {
+  if (!unsaved.length) return call("GET", `${path}/report`);
+  let drafted;
+  try {
+    for (; unsaved.length; unsaved.shift()) drafted = await unsaved[0]();
+  } catch (error) {
+    if (error instanceof Problem && REFUSALS.includes(error.status)) unsaved.shift();
+    fill(byId("saved"), "Not saved.");
+    throw error;
+  }
+  fill(byId("saved"), "Saved.");
+  return drafted;
+}
+
+function refresh() {
+  const made = lastRequest.then(saveOrRead).then((drafted) => {
     shown = drafted;
-    if (!isBeingTypedIn()) draw(drafted);
+    if (!isBeingTypedIn() && !unsaved.length) draw(drafted);
   });
   lastRequest = made.catch(() => {});
   return made;
 }
 
-const refresh = () => inTurn(() => call("GET", `${path}/report`));
-
 /** @param {() => Promise<Drafted>} request */
-const saving = (request) =>
-  attempt(async () => {
-    fill(byId("saved"), "Saving…");
-    await inTurn(request).then(
-      () => fill(byId("saved"), "Saved."),
-      (error) => (fill(byId("saved"), "Not saved."), Promise.reject(error)),
-    );
-  })();
+function saving(request) {
+  unsaved.push(request);
+  fill(byId("saved"), "Saving…");
+  attempt(refresh)();
+}
 
 /** @type {import("./worksheet.js").Saving} */
 const save = {
@@ -80,5 +93,5 @@ byId("sign").onclick = attempt(async () => {
 });
 
 // Leaving the page reports no change by itself.
-addEventListener("beforeunload", (event) => isBeingTypedIn() && event.preventDefault());
+addEventListener("beforeunload", (event) => (isBeingTypedIn() || unsaved.length > 0) && event.preventDefault());
 poll(async () => shown?.report.signed_at || refresh(), 3000);

@@ -2,8 +2,6 @@
 
 import { byId, el, fill, table } from "../shared/dom.js";
 
-const MOST_FIGURES = 12;
-
 /** Kept while a nodule looks the same, since each takes a moment to draw. @type {Map<string, HTMLElement>} */
 const figures = new Map();
 
@@ -15,7 +13,7 @@ export function drawPaper({ report, wording }, url) {
   const figure = ({ number, now, earlier }) => {
     const look = JSON.stringify([number, ...[now, ...earlier].map((each) => each && [each.point_mm, each.diameter_mm])]);
     const src = `${url}/nodules/${number}.png?${figures.size}`;
-    if (!figures.has(look)) figures.set(look, el("img", { className: "figure", src, alt: `Key images of nodule ${number}` }));
+    if (!figures.has(look)) figures.set(look, el("img", { className: "figure", loading: "lazy", src, alt: `Key images of nodule ${number}` }));
     return figures.get(look);
   };
   fill(
@@ -26,6 +24,6 @@ export function drawPaper({ report, wording }, url) {
     wording.rows.length > 0 && table(wording.columns, wording.rows),
     ...sections(wording.after),
     el("p", { className: "standing" }, wording.standing),
-    ...report.nodules.slice(0, MOST_FIGURES).map(figure),
+    ...report.nodules.map(figure),
   );
 }

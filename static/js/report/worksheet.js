@@ -19,6 +19,7 @@ export function drawWorksheet(drafted, save) {
     return el("div", { className: "fields" }, ...names.map((name) => field(name, name, values[name], asked(name), (value) => save.answers({ [name]: value }))));
   };
   const byGuideline = { lung_rads: ["hindrance", "other_finding"], fleischner: ["high_risk", "cancer_or_immunosuppression"] }[report.guideline ?? ""] ?? [];
+  if (report.other_finding && !byGuideline.includes("other_finding")) byGuideline.push("other_finding");
 
   const focused = document.activeElement?.id;
   fill(

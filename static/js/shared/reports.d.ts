@@ -36,7 +36,7 @@ interface Place {
 }
 
 interface Drafted {
-  report: { signed_at: string | null; guideline: string | null; facts: object; nodules: ReportedNodule[] };
+  report: { signed_at: string | null; guideline: string | null; other_finding: string | null; facts: object; nodules: ReportedNodule[] };
   wording: {
     patient: string;
     exam: string;
