@@ -10,8 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: $(INSTALLED)
 	$(BIN)/lungmark serve
 
+# One process more than two cores have, since many tests wait for a server or a browser.
 test: check
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

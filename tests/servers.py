@@ -16,7 +16,7 @@ FINAL = {"analysed", "not_analysed", "failed"}
 ANY_SCAN = {"studies": {"include_out_of_scope": True}}
 
 
-def wait_for(condition, timeout_s=90, every_s=0.05):
+def wait_for(condition, timeout_s=90, every_s=0.25):
     """The condition's first true value."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):

@@ -42,6 +42,8 @@ def sources(chest, tmp_path):
 def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, tmp_path, monkeypatch):
     monkeypatch.setattr(network_training, "STEPS_A_ROUND", 1)
     monkeypatch.setattr("lungmark.detect.pretraining.head._UNREAD_SCANS", 0)
+    monkeypatch.setattr("lungmark.detect.pretraining.batches.OTHERS", 4)
+    monkeypatch.setattr(network_training, "OTHERS", 4)
     # From scratch, so few steps would find no nodule for the head to learn from.
     shipped = Starter.read(MODELS).networks
     monkeypatch.setattr(network_training, "ContextNetworks", lambda: Describer.from_bytes(shipped).networks)

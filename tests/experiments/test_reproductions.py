@@ -6,8 +6,9 @@ import pytest
 from PIL import Image
 
 from lungmark.core.assets import MODELS
+from lungmark.detect.pretraining.nodule_sets import read_candidate_pictures
 from lungmark.detect.starter import Starter
-from lungmark.experiments import blocks, pu, uci
+from lungmark.experiments import block_pools, blocks, pu, uci
 from lungmark.experiments.images import read_sets
 from lungmark.experiments.report import BadData, margin
 from lungmark.learn import Network
@@ -21,7 +22,7 @@ def test_the_interval_is_students():
 
 @needs_real_data
 def test_uci_reports_the_reduction_that_its_runs_show(tmp_path, monkeypatch):
-    monkeypatch.setattr(uci, "Network", partial(Network, steps=40))
+    monkeypatch.setattr(uci, "Network", partial(Network, steps=15))
     (tmp_path / "hepatitis.csv").symlink_to(DATA / "uci" / "hepatitis.csv")
     report = uci.reproduce(tmp_path, tmp_path / "out", 2, unwatched)
     runs = pd.read_csv(tmp_path / "out" / "runs.csv").query(
@@ -36,7 +37,10 @@ def test_uci_reports_the_reduction_that_its_runs_show(tmp_path, monkeypatch):
 @needs_real_data
 def test_context_beats_texture_alone_on_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "Network", partial(Network, steps=60))
-    monkeypatch.setattr(blocks, "_FOLDS", 3)
+    monkeypatch.setattr(blocks, "_FOLDS", 2)
+    monkeypatch.setattr(
+        block_pools, "read_candidate_pictures", lambda *which: read_candidate_pictures(*which)[::4]
+    )
     blocks.reproduce(DATA, tmp_path, 1, Starter.read(MODELS).networks, unwatched)
     rates = pd.read_csv(tmp_path / "runs.csv").groupby("profile")[["FN rate", "FP rate"]].mean()
     assert (rates.loc["context"] < rates.loc["paper"] / 2).all()

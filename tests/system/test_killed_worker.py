@@ -16,7 +16,7 @@ def rows(lungmark, query):
 
 
 def kill_while(worker, is_busy):
-    wait_for(is_busy, every_s=0.005)
+    wait_for(is_busy, every_s=0.03)
     worker.send_signal(signal.SIGKILL)
     worker.wait()
     assert is_busy(), "the job ended before the worker was killed"

@@ -64,7 +64,7 @@ def test_a_real_study_is_pushed_in_and_its_results_come_back_though_the_pacs_was
         paths = write(tmp_path / name, objects)
         assert [fault for path in paths for fault in faults_in(path)] == []
         by_kind = {each.Modality: (each, path) for each, path in zip(objects, paths, strict=True)}
-        assert by_kind.keys() == {"OT", "SR", "SEG", "PR"}
+        assert by_kind.keys() == {"OT", "SR", "SEG", "PR"} | ({"DOC"} if name == "signed" else set())
         inside, outlined = segment_points(by_kind["SEG"][0]), report_points(by_kind["SR"][1], images)[0]
         assert np.array([inside.mean(axis=0), middle(outlined)]) == pytest.approx(
             np.array([centre_mm] * 2), abs=3
