@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Libraries are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test check
+.PHONY: run test test-slow check
 
 run: $(INSTALLED)
 	$(BIN)/lungmark serve
 
-# One process more than two cores have, since many tests wait for a server or a browser.
 test: check
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

@@ -81,6 +81,7 @@ def test_the_starter_flags_the_nodules_of_an_unseen_patient_and_little_else(find
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_a_nodules_score_rests_on_the_nodule_and_not_on_the_lung_around_it():
     nodule = Sphere((71.9, 76.5, -191.1), 21.5)
     falls = np.array(saliency(Finder.read(MODELS), real_volume("LIDC-IDRI-0003"), nodule).falls)

@@ -39,6 +39,7 @@ def sources(chest, tmp_path):
 
 
 @pytest.mark.usefixtures("shortcuts")
+@pytest.mark.slow
 def test_an_interrupted_run_ends_with_the_model_of_a_whole_one(sources, chest, tmp_path, monkeypatch):
     monkeypatch.setattr(network_training, "STEPS_A_ROUND", 1)
     monkeypatch.setattr("lungmark.detect.pretraining.head._UNREAD_SCANS", 0)

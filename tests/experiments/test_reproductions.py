@@ -21,6 +21,7 @@ def test_the_interval_is_students():
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_uci_reports_the_reduction_that_its_runs_show(tmp_path, monkeypatch):
     monkeypatch.setattr(uci, "Network", partial(Network, steps=15))
     (tmp_path / "hepatitis.csv").symlink_to(DATA / "uci" / "hepatitis.csv")
@@ -35,6 +36,7 @@ def test_uci_reports_the_reduction_that_its_runs_show(tmp_path, monkeypatch):
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_context_beats_texture_alone_on_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "Network", partial(Network, steps=60))
     monkeypatch.setattr(blocks, "_FOLDS", 2)
@@ -46,6 +48,7 @@ def test_context_beats_texture_alone_on_blocks(tmp_path, monkeypatch):
     assert (rates.loc["context"] < rates.loc["paper"] / 2).all()
 
 
+@pytest.mark.slow
 def test_pu_runs_every_learner_and_reads_even_classes_as_positive(tmp_path, monkeypatch):
     random, arrays = np.random.default_rng(0), {}
     for part in ("train", "val", "test"):

@@ -29,6 +29,7 @@ def test_misses_do_not_rise_with_a_balanced_network():
     assert miss_rate("balanced") <= miss_rate("balanced", max_rounds=0)
 
 
+@pytest.mark.slow
 def test_keeping_the_balance_stops_the_flood_for_an_unweighted_network():
     before = miss_rate(None, max_rounds=0)
     assert miss_rate(None, keep_balance=False) > before + 0.1

@@ -97,6 +97,7 @@ def test_hd_pan_with_every_row_selected_is_pan():
     assert whole == pytest.approx(pan, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_stopping_without_negatives_avoids_the_collapse():
     (X, _, y), (test, truth, _) = (gaussians(seed, 0.5, 40, 400, features=30, apart=12) for seed in (0, 1))
     learner, accuracies = HDPAN(network="paper", max_epochs=25, patience=None, random_state=0), []

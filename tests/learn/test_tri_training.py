@@ -51,6 +51,7 @@ def runs():
     return {kind: [kind(tree, random_state=seed).fit(*wdbc(seed)) for seed in range(12)] for kind in FAMILY}
 
 
+@pytest.mark.slow
 def test_the_critic_both_allows_and_refuses_editing_on_wdbc():
     learners = [PLTriTraining(random_state=seed).fit(*wdbc(seed)) for seed in range(6)]
     updates = [update for learner in learners for update in retrainings(learner)]

@@ -32,6 +32,7 @@ def test_nothing_usable_exits_with_1_and_names_the_file(lungmark, tmp_path, comm
     assert "[red]notes.txt" in result.stderr
 
 
+@pytest.mark.slow
 def test_what_is_imported_without_a_server_is_analysed_when_one_starts(lungmark, chest):
     assert "1 new series" in lungmark.run("import", chest(1).folder).stdout
     assert "Nothing new" in lungmark.run("import", chest(1).folder).stdout

@@ -23,6 +23,7 @@ def kill_while(worker, is_busy):
 
 
 @needs_real_data
+@pytest.mark.slow
 def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
     first, second = (sorted((DATA / "ct" / f"LIDC-IDRI-000{n}").glob("*.dcm")) for n in (3, 1))
     with Installation(tmp_path) as lungmark:
@@ -58,6 +59,7 @@ def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc to find the server's worker")
+@pytest.mark.slow
 def test_the_servers_worker_is_restarted_and_never_outlives_it(chest, tmp_path):
     with Installation(tmp_path) as lungmark:
         server = lungmark.serve()
