@@ -116,5 +116,4 @@ def awaits_pass_of(db: Session, user_id: int) -> sa.ColumnElement[bool]:
     has_begun = studies.Study.id.in_(own.where(read.findings_withheld, read.signed_at.is_(None)))
     if studies.reading_mode(db) is not studies.ReadingMode.SECOND_READER:
         return has_begun
-    is_asked = studies.Study.assignees.any(user_id=user_id, signed=False)
-    return has_begun | (is_asked & studies.Study.id.not_in(own))
+    return has_begun | (studies.awaits(user_id) & studies.Study.id.not_in(own))
