@@ -17,6 +17,7 @@ context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=context.config.attributes.get("metadata"),
     render_item=render_item,
+    include_name=context.config.attributes["include_name"],
 )
 with context.begin_transaction():
     context.run_migrations()

@@ -29,6 +29,10 @@ class Conflict(Problem):
     status = HTTPStatus.CONFLICT
 
 
+class Gone(Problem):
+    status = HTTPStatus.GONE
+
+
 class PastLimit(Problem):
     status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
 
@@ -45,3 +49,13 @@ class NoAnswer(Problem):
     """Another system did not do as it was asked."""
 
     status = HTTPStatus.BAD_GATEWAY
+
+
+class Unavailable(Problem):
+    """It will pass, and the same request can be sent again."""
+
+    status = HTTPStatus.SERVICE_UNAVAILABLE
+
+
+class NoRoom(Unavailable):
+    status = HTTPStatus.INSUFFICIENT_STORAGE

@@ -4,21 +4,27 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.sessions import SessionMiddleware
 
+from lungmark.accounts import oidc, sign_in
 from lungmark.accounts import routes as accounts
-from lungmark.accounts import sign_in
 from lungmark.accounts.guard import authenticate
 from lungmark.analysis import routes as analysis
 from lungmark.analysis.starter import install_starter
 from lungmark.core.assets import STATIC
 from lungmark.core.errors import ProblemDetails, handle_errors
 from lungmark.core.headers import ProtectiveHeaders
+from lungmark.core.hosts import KnownHosts
 from lungmark.core.pages import render
 from lungmark.core.site import Site
+from lungmark.core.site_key import derived
 from lungmark.demo import routes as demo
 from lungmark.exchange import admin_routes as connections
 from lungmark.exchange import routes as exchange
 from lungmark.exchange import stow
+from lungmark.oversight import routes as oversight
+from lungmark.oversight.metrics import Measured
+from lungmark.oversight.trail import audited
 from lungmark.reading import finding_routes as findings
 from lungmark.reading import routes as reading
 from lungmark.reading import team_routes as teams
@@ -29,6 +35,7 @@ from lungmark.studies import routes as studies
 from lungmark.studies.identity import routes as patients
 from lungmark.training import model_routes as models
 from lungmark.training import routes as training
+from lungmark.upkeep import routes as upkeep
 
 _MAX_BODY_BYTES = 1024**2
 _PROBLEM = {"application/problem+json": {"schema": ProblemDetails.model_json_schema()}}
@@ -53,10 +60,10 @@ def create_app(site: Site) -> FastAPI:
     )
     install_starter(site)
     app.state.site = site
-    app.add_middleware(ProtectiveHeaders)
+    _add_middleware(app, site)
     handle_errors(app)
 
-    guarded = [Depends(authenticate)]
+    guarded = [Depends(authenticate), Depends(audited, scope="function")]
     for api in (
         studies.api,
         demo.api,
@@ -74,6 +81,8 @@ def create_app(site: Site) -> FastAPI:
         training.api,
         models.api,
         accounts.api,
+        upkeep.api,
+        oversight.api,
     ):
         app.include_router(api, prefix="/api/v1", dependencies=guarded)
     for pages in (
@@ -87,10 +96,32 @@ def create_app(site: Site) -> FastAPI:
         patients.pages,
         models.pages,
         accounts.pages,
+        oversight.pages,
     ):
         app.include_router(pages, dependencies=guarded, include_in_schema=False)
     app.include_router(sign_in.router)
     app.include_router(_reference)
+    app.include_router(oversight.probes)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=STATIC))
     return app
+
+
+def _add_middleware(app: FastAPI, site: Site) -> None:
+    settings = site.settings
+    app.state.provider = oidc.Provider(settings) if settings.oidc_issuer else None
+    if app.state.provider:
+        with site.transaction() as db:
+            key = derived(db, "single sign-on")
+        # A signed cookie, so that any server can take the answer to another's question.
+        app.add_middleware(
+            SessionMiddleware,
+            key,
+            "lungmark_sign_in",
+            max_age=600,
+            path=oidc.PATH,
+            https_only=settings.is_behind_tls,
+        )
+    app.add_middleware(KnownHosts, settings)
+    app.add_middleware(Measured)
+    app.add_middleware(ProtectiveHeaders, is_behind_tls=settings.is_behind_tls)

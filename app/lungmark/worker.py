@@ -15,12 +15,15 @@ from lungmark.exchange.listener import keep_listening
 from lungmark.exchange.sending import deliver
 from lungmark.reporting.registrations import register_pair
 from lungmark.reporting.service import compare_exams
+from lungmark.studies.erasing import erase
 from lungmark.studies.identity.correcting import import_held
 from lungmark.training.jobs import train
 from lungmark.training.policy import consider_retraining
+from lungmark.upkeep.chores import keep_house
 
 HANDLERS = {
     Job.ANALYSE: analyse,
+    Job.ERASE: erase,
     Job.EXPLAIN: explain,
     Job.RESCORE: rescore,
     Job.TRAIN: train,
@@ -38,5 +41,6 @@ HANDLERS = {
 def run_worker(site: Site, stop: threading.Event) -> None:
     install_starter(site)
     handlers = {job: partial(handler, site) for job, handler in HANDLERS.items()}
-    threading.Thread(target=keep_listening, args=(site, stop), daemon=True).start()
-    work(site.engine, handlers, site.settings.worker_timeout_s, stop)
+    for duty in (keep_listening, keep_house):
+        threading.Thread(target=duty, args=(site, stop), daemon=True).start()
+    work(site.engine, handlers, site.settings.worker_timeout_s, stop, (site.folder / "worker-alive").touch)

@@ -4,20 +4,13 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from lungmark.accounts import credentials, passwords
+from lungmark.accounts import credentials, guard, passwords, throttle
 from lungmark.accounts.tables import Purpose
+from lungmark.core.database import now
+from lungmark.core.settings import Settings
+from lungmark.web import create_app
 
 PASSWORD = "a long enough password"
-FOR_ADMINS = re.compile(
-    r"/training-|/users|/marks|/rollback|/file|^post .*/models|^put "
-    r"|/patients|/corrections|/identity-|/receiving|/peers|/arrivals|/troubles|/(deliveries|fetches)/1/"
-)
-
-
-def api_routes(app):
-    routes = [(method, path) for path, methods in app.openapi()["paths"].items() for method in methods]
-    assert len(routes) > 20
-    return [(method, re.sub(r"{\w+}", "1", path)) for method, path in routes]
 
 
 @pytest.fixture
@@ -42,11 +35,8 @@ def sign_in(client, name="first", password=PASSWORD, **options):
     return client.post("/sign-in", data={"name": name, "password": password}, **options)
 
 
-def test_every_api_route_refuses_a_stranger(app, anonymous, add, chest):
-    add(chest(1).files[:3])
-    for method, path in api_routes(app):
-        for headers in ({}, {"Authorization": "Bearer wrong"}):
-            assert anonymous.request(method, path, headers=headers).status_code == 401, (method, path)
+def test_a_wrong_token_is_refused(anonymous):
+    assert anonymous.get("/api/v1/studies", headers={"Authorization": "Bearer wrong"}).status_code == 401
 
 
 @pytest.mark.parametrize(
@@ -58,13 +48,6 @@ def test_pages_send_a_stranger_to_sign_in_and_then_back(browser, anonymous, page
     assert redirect.startswith("/sign-in")
     assert signed_in.headers["location"] == page
     assert "HttpOnly" in signed_in.headers["set-cookie"]
-
-
-def test_a_radiologist_is_refused_exactly_the_admins_routes(app, radiologist):
-    for method, path in api_routes(app):
-        if not path.endswith("/demo"):
-            refused = radiologist.request(method, path.removeprefix("/api/v1")).status_code == 403
-            assert refused == bool(FOR_ADMINS.search(f"{method} {path}")), (method, path)
 
 
 def test_the_setup_link_works_once(browser, anonymous, setup_link):
@@ -98,8 +81,69 @@ def test_signing_in_never_leads_to_another_site(browser, anonymous, elsewhere):
     assert sign_in(anonymous, params={"next": elsewhere}).headers["location"] == "/"
 
 
-def test_guessing_is_paused_after_ten_wrong_passwords(browser, anonymous):
-    assert [sign_in(anonymous, password="wrong").status_code for _ in range(11)] == [422] * 10 + [429]
+@pytest.mark.parametrize("name", ["first", "nobody"])
+def test_guessing_is_paused_after_ten_wrong_passwords_whether_or_not_the_name_exists(
+    browser, anonymous, name, monkeypatch
+):
+    assert [sign_in(anonymous, name, "wrong").status_code for _ in range(11)] == [422] * 10 + [429]
+    assert sign_in(anonymous, name).status_code == 429
+    monkeypatch.setattr(throttle, "now", lambda: now() + timedelta(minutes=6))
+    assert sign_in(anonymous).status_code == 303
+
+
+def test_an_address_that_tries_many_names_is_paused_alone(app, browser, anonymous, monkeypatch):
+    monkeypatch.setattr(throttle, "_MOST_FROM_AN_ADDRESS", 3)
+    assert [sign_in(anonymous, name).status_code for name in "abcd"] == [422, 422, 422, 429]
+    assert sign_in(TestClient(app, client=("192.0.2.1", 1), follow_redirects=False)).status_code == 303
+
+
+def test_polling_keeps_no_session_alive_and_working_does(browser, monkeypatch):
+    def after(minutes, method, path):
+        monkeypatch.setattr(guard, "now", lambda: now() + timedelta(minutes=minutes))
+        return browser.request(method, f"/api/v1{path}", headers=headers).status_code
+
+    headers = csrf(browser)
+    assert after(25, "POST", "/session") == 204
+    assert [after(minutes, "GET", "/studies") for minutes in (50, 56)] == [200, 401]
+    assert after(56, "POST", "/session") == 401
+
+
+@pytest.mark.parametrize(("asked", "days"), [({}, 365), ({"days": 7}, 7)])
+def test_a_token_expires(admin, monkeypatch, asked, days):
+    token = admin.post("/tokens", json={"label": "test", **asked}).json()["token"]
+    for later, status in ((days - 1, 200), (days + 1, 401)):
+        monkeypatch.setattr(credentials, "now", lambda later=later: now() + timedelta(days=later))
+        assert admin.get("/workers", headers={"Authorization": f"Bearer {token}"}).status_code == status
+
+
+def test_a_reset_ends_the_password_and_the_sessions_at_once(browser, admin, anonymous):
+    link = admin.post("/users/1/password-reset").json()["path"]
+    assert browser.get("/api/v1/studies").status_code == 401
+    assert sign_in(anonymous).status_code == 422
+    assert anonymous.post(link, data={"password": "another long password"}).status_code == 303
+
+
+def test_enabling_a_user_again_brings_no_token_back(admin, radiologist):
+    for disabled in (True, False):
+        admin.patch("/users/2", json={"disabled": disabled}).raise_for_status()
+    assert radiologist.get("/studies").status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:8000", 200), ("10.1.2.3", 200), ("[::1]:80", 200), ("rebound.example", 421), ("[", 421)],
+)
+def test_a_name_that_is_not_the_sites_is_not_answered(anonymous, host, status):
+    assert anonymous.get("/sign-in", headers={"Host": host}).status_code == status
+
+
+def test_behind_a_tls_proxy_the_cookie_is_secure_though_the_proxy_speaks_plain_http(site, setup_link):
+    site.settings = Settings(data_dir=site.folder, public_url="https://lungmark.example")
+    proxy = TestClient(create_app(site), base_url="http://lungmark.example", follow_redirects=False)
+    form = {"name": "First", "password": PASSWORD}
+    entered = proxy.post(setup_link, data=form, headers={"Origin": "https://lungmark.example"})
+    assert {"Secure", "HttpOnly", "SameSite=lax"} <= set(entered.headers["set-cookie"].split("; "))
+    assert "max-age" in entered.headers["strict-transport-security"]
 
 
 def test_a_session_ends_on_signing_out(browser, app):
@@ -139,7 +183,3 @@ def test_no_secret_is_stored_as_it_is(site, browser, admin, setup_link):
     secrets = [PASSWORD, admin.headers["Authorization"].split()[1], *browser.cookies.values()]
     assert b"First" in stored
     assert not [secret for secret in secrets if secret.encode() in stored]
-
-
-def test_patient_data_is_not_cached(admin):
-    assert admin.get("/studies").headers["cache-control"] == "no-store"

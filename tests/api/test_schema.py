@@ -4,19 +4,21 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from lungmark.core import database, schema
+from lungmark.core import engines, schema
 from lungmark.core.database import Table
 from lungmark.core.site import Site
 from lungmark.problems import Conflict
 
 
-def test_the_migrations_make_exactly_the_tables():
-    engine = sa.create_engine("sqlite://")
-    schema.upgrade(engine)
-    with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
+@pytest.mark.both_backends
+@pytest.mark.filterwarnings("ignore:Skipped unsupported reflection of expression-based index")
+def test_the_migrations_make_exactly_the_tables(site):
+    with site.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": schema.is_declared})
+        assert compare_metadata(context, Table.metadata) == []
 
 
+@pytest.mark.both_backends
 def test_data_from_a_newer_release_is_refused(site):
     with site.transaction() as db:
         db.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
@@ -26,7 +28,7 @@ def test_data_from_a_newer_release_is_refused(site):
 
 def test_an_upgrade_keeps_every_row(site, analysed, tmp_path):
     """The first schema is filled with as much of a site as it can hold."""
-    engine = database.connect(tmp_path / "first.sqlite")
+    engine = engines.sqlite(tmp_path / "first.sqlite")
     with engine.begin() as connection:
         command.upgrade(schema.alembic_config(connection), "0001")
     with engine.begin() as first, site.engine.connect() as current:
@@ -36,9 +38,11 @@ def test_an_upgrade_keeps_every_row(site, analysed, tmp_path):
                 names = [each["name"] for each in sa.inspect(first).get_columns(table.name)]
                 query = sa.select(*(column for column in table.columns if column.name in names))
                 rows[query] = current.execute(query).all()
+                dropped = {"sign_in_attempts": 0} if table.name == "users" else {}
+                columns = (sa.column(each.name, each.type) for each in query.selected_columns)
+                shape = sa.table(table.name, *columns, *map(sa.column, dropped))
                 for row in rows[query]:
-                    shape = sa.table(table.name, *(sa.column(c.name, c.type) for c in query.selected_columns))
-                    first.execute(shape.insert().values(row._asdict()))
+                    first.execute(shape.insert().values(row._asdict() | dropped))
     schema.upgrade(engine)
     with engine.connect() as upgraded:
         assert {query: upgraded.execute(query).all() for query in rows} == rows

@@ -12,7 +12,7 @@ from lungmark.core.database import now
 
 LIFETIME = {
     Purpose.SESSION: timedelta(hours=12),
-    Purpose.TOKEN: None,
+    Purpose.TOKEN: timedelta(days=365),
     Purpose.PASSWORD_LINK: timedelta(days=3),
 }
 
@@ -22,10 +22,11 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue(db: Session, purpose: Purpose, user: User | None, label: str = "") -> tuple[Credential, str]:
+def issue(
+    db: Session, purpose: Purpose, user: User | None, label: str = "", lifetime: timedelta | None = None
+) -> tuple[Credential, str]:
     db.execute(sa.delete(Credential).where(Credential.expires_at < now()))
-    secret, lifetime = f"lm_{secrets.token_urlsafe(32)}", LIFETIME[purpose]
-    expires_at = now() + lifetime if lifetime else None
+    secret, expires_at = f"lm_{secrets.token_urlsafe(32)}", now() + (lifetime or LIFETIME[purpose])
     credential = Credential(
         purpose=purpose, secret_hash=digest(secret), user=user, label=label, expires_at=expires_at
     )

@@ -1,33 +1,32 @@
 """Setting a password through a one-time link, and signing in with it. There is no default password."""
 
-from datetime import timedelta
-
 import sqlalchemy as sa
 from pwdlib import PasswordHash
 from sqlalchemy.orm import Session
 
-from lungmark.accounts import credentials, service
+from lungmark.accounts import credentials, service, throttle
 from lungmark.accounts.tables import Credential, Purpose, User
+from lungmark.audit import service as audit
 from lungmark.core.access import Role
-from lungmark.core.database import find, lock, now
+from lungmark.core.database import find, lock
 from lungmark.core.site import Site
-from lungmark.problems import Invalid, NotFound, TooManyAttempts
+from lungmark.problems import Conflict, Invalid, NotFound
 
 MIN_PASSWORD_LENGTH = 12
-MAX_ATTEMPTS = 10
 
-_PAUSE = timedelta(minutes=1)
 _hasher = PasswordHash.recommended()
 
 
 def needs_first_admin(db: Session) -> bool:
-    can_sign_in = sa.exists().where(User.role == Role.ADMIN, User.password_hash.is_not(None), ~User.disabled)
-    return not db.scalar(sa.select(can_sign_in))
+    can_sign_in = User.password_hash.is_not(None) | User.oidc_identity.is_not(None)
+    return not db.scalar(sa.select(sa.exists().where(User.role == Role.ADMIN, can_sign_in, ~User.disabled)))
 
 
 def new_link(db: Session, user_id: int | None) -> str:
     """The path at which a user sets a password; without a user, the first admin. Older links lapse."""
     user = find(db, User, user_id) if user_id else None
+    if user and user.single_sign_on:
+        raise Conflict(f'"{user.name}" comes by single sign-on, and has no password here.')
     credentials.withdraw(db, user, Purpose.PASSWORD_LINK)
     return f"/setup/{credentials.issue(db, Purpose.PASSWORD_LINK, user)[1]}"
 
@@ -39,7 +38,7 @@ def open_link(db: Session, secret: str) -> Credential:
     return link
 
 
-def set_password(db: Session, secret: str, name: str, password: str) -> str:
+def set_password(db: Session, secret: str, name: str, password: str, address: str) -> str:
     """Use up a link, end the user's other sessions, and return the secret of a new one."""
     link = lock(db, Credential, open_link(db, secret).id)
     if len(password) < MIN_PASSWORD_LENGTH:
@@ -47,39 +46,39 @@ def set_password(db: Session, secret: str, name: str, password: str) -> str:
     user = link.user or service.user_named(db, name) or service.create_user(db, name, Role.ADMIN)
     if link.user is None:
         user.role, user.disabled = Role.ADMIN, False
-    user.password_hash, user.sign_in_attempts = _hasher.hash(password), 0
+    user.password_hash = _hasher.hash(password)
+    throttle.forgive(db, user.name)
+    audit.record(db, audit.Actor(user.id, address), audit.Act.SIGNED_IN, "Set a password through a link")
     db.delete(link)
     credentials.withdraw(db, user, Purpose.SESSION)
     return credentials.issue(db, Purpose.SESSION, user)[1]
 
 
-def sign_in(site: Site, name: str, password: str) -> str:
+def sign_in(site: Site, name: str, password: str, address: str) -> str:
     """The secret of a new session."""
     with site.transaction() as db:
-        if user := service.user_named(db, name):
-            _count_attempt(lock(db, User, user.id))
-    if user is None or user.password_hash is None or user.disabled:
-        # Takes as long as a real check, so that the delay does not tell which names exist.
-        _hasher.hash(password)
-    elif _hasher.verify(password, user.password_hash):
-        with site.transaction() as db:
-            user = find(db, User, user.id)
-            user.sign_in_attempts = 0
-            return credentials.issue(db, Purpose.SESSION, user)[1]
+        throttle.count_attempt(db, name, address)
+        user = service.user_named(db, name)
+    # Without a user it takes as long as a real check, so that the delay does not tell which names exist.
+    stored = user.password_hash if user and not user.disabled else None
+    is_right = _hasher.verify(password, stored) if stored else not _hasher.hash(password)
+    with site.transaction() as db:
+        act = audit.Act.SIGNED_IN if is_right else audit.Act.REFUSED
+        audit.record(db, audit.Actor(user.id if user else None, address), act, "Sign in with a password")
+        if user and is_right:
+            throttle.forgive(db, name)
+            return credentials.issue(db, Purpose.SESSION, find(db, User, user.id))[1]
     raise Invalid("The name or the password is wrong.")
+
+
+def reset(db: Session, user_id: int) -> str:
+    """The old password and sessions end now, in case someone else has them. Returns a new link."""
+    path = new_link(db, user_id)
+    (user := find(db, User, user_id)).password_hash = None
+    credentials.withdraw(db, user, Purpose.SESSION)
+    return path
 
 
 def sign_out(db: Session, secret: str) -> None:
     if session := credentials.look_up(db, Purpose.SESSION, secret):
         db.delete(session)
-
-
-def _count_attempt(user: User) -> None:
-    if (
-        user.sign_in_attempts >= MAX_ATTEMPTS
-        and user.last_attempt_at
-        and now() - user.last_attempt_at < _PAUSE
-    ):
-        raise TooManyAttempts("Too many wrong passwords. Try again in a minute.")
-    user.sign_in_attempts += 1
-    user.last_attempt_at = now()

@@ -15,6 +15,7 @@ from lungmark.accounts.schemas import (
 )
 from lungmark.core.api import ADMINS_ONLY, CurrentCaller, Db, Id, Page, Paging, paged
 from lungmark.core.pages import render
+from lungmark.problems import Conflict
 
 api = APIRouter(tags=["Accounts"])
 pages = APIRouter()
@@ -42,6 +43,14 @@ def create_password_link(db: Db, user_id: Id) -> PasswordLink:
     return PasswordLink(path=passwords.new_link(db, user_id))
 
 
+@api.post("/users/{user_id}/password-reset", dependencies=ADMINS_ONLY, status_code=201)
+def reset_password(db: Db, caller: CurrentCaller, user_id: Id) -> PasswordLink:
+    """A password link, and the end of the user's password and sessions."""
+    if user_id == caller.id:
+        raise Conflict("To change your own password, use a password link.")
+    return PasswordLink(path=passwords.reset(db, user_id))
+
+
 @api.get("/tokens")
 def list_tokens(db: Db, caller: CurrentCaller, paging: Annotated[Paging, Query()]) -> Page[TokenOut]:
     """Your own tokens; for an admin, everyone's."""
@@ -50,13 +59,18 @@ def list_tokens(db: Db, caller: CurrentCaller, paging: Annotated[Paging, Query()
 
 @api.post("/tokens", status_code=201)
 def create_token(db: Db, caller: CurrentCaller, token: NewToken) -> IssuedToken:
-    credential, secret = service.create_token(db, caller.id, token.label)
+    credential, secret = service.create_token(db, caller.id, token.label, token.days)
     return IssuedToken(id=credential.id, token=secret)
 
 
 @api.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(db: Db, caller: CurrentCaller, token_id: Id) -> None:
     service.revoke_token(db, caller, token_id)
+
+
+@api.api_route("/session", methods=["GET", "POST"], status_code=204, include_in_schema=False)
+def touch_session() -> None:
+    """Whether it still stands. A POST also says that someone is at the screen."""
 
 
 @api.delete("/session", status_code=204, include_in_schema=False)

@@ -2,7 +2,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from lungmark.core.access import Role
+from lungmark.core.access import MAX_TOKEN_DAYS, Role
 from lungmark.core.api import Input, Output
 
 
@@ -22,6 +22,7 @@ class UserOut(Output):
     role: Role
     disabled: bool
     has_password: bool
+    single_sign_on: bool
 
 
 class PasswordLink(Output):
@@ -30,6 +31,9 @@ class PasswordLink(Output):
 
 class NewToken(Input):
     label: str = Field(min_length=1, max_length=100)
+    days: int | None = Field(
+        None, ge=1, le=MAX_TOKEN_DAYS, description="Until it expires: 365, unless given."
+    )
 
 
 class TokenOut(Output):
@@ -37,6 +41,7 @@ class TokenOut(Output):
     label: str
     user: UserOut
     created_at: datetime
+    expires_at: datetime | None
 
 
 class IssuedToken(Output):

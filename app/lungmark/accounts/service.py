@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from datetime import timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 from lungmark.accounts import credentials
 from lungmark.accounts.tables import Credential, Purpose, User
 from lungmark.core.access import Caller, Role
-from lungmark.core.database import find, page_of
+from lungmark.core.database import find, page_of, take_turns
 from lungmark.problems import Conflict, Invalid, NotFound
 
 __all__ = ["User"]
@@ -29,6 +30,7 @@ def create_user(db: Session, name: str, role: Role, *, disabled: bool = False) -
     name = name.strip()
     if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
         raise Invalid(f"A user name has 1 to {MAX_NAME_LENGTH} printable characters.")
+    take_turns(db, "users")
     if user_named(db, name):
         raise Conflict(f'There is already a user named "{name}".')
     user = User(name=name, folded_name=folded(name), role=role, disabled=disabled)
@@ -45,6 +47,8 @@ def change_user(db: Session, caller: Caller, user_id: int, role: Role | None, di
     if user_id == caller.id:
         raise Conflict("You cannot change your own role or disable yourself. Ask another admin.")
     user = find(db, User, user_id)
+    if user.single_sign_on and role not in (None, user.role):
+        raise Conflict(f'The role of "{user.name}" comes from their groups at the sign-in service.')
     user.role = role or user.role
     user.disabled = user.disabled if disabled is None else disabled
     if user.disabled:
@@ -52,18 +56,18 @@ def change_user(db: Session, caller: Caller, user_id: int, role: Role | None, di
     return user
 
 
-def create_token(db: Session, user_id: int, label: str) -> tuple[Credential, str]:
-    return credentials.issue(db, Purpose.TOKEN, find(db, User, user_id), label)
+def create_token(db: Session, user_id: int, label: str, days: int | None) -> tuple[Credential, str]:
+    return credentials.issue(db, Purpose.TOKEN, find(db, User, user_id), label, timedelta(days=days or 0))
 
 
-def token_for(db: Session, name: str, role: Role | None, label: str) -> str:
+def token_for(db: Session, name: str, role: Role | None, label: str, days: int | None = None) -> str:
     """A token for the named user, who is created if needed. It never changes an existing user's role."""
     user = user_named(db, name) or create_user(db, name, role or Role.RADIOLOGIST)
     if role and user.role is not role:
         raise Conflict(f'"{user.name}" has the role {user.role}, not {role}. An admin can change it.')
     if user.disabled:
         raise Conflict(f'"{user.name}" is disabled. An admin can enable the user again.')
-    return create_token(db, user.id, label)[1]
+    return create_token(db, user.id, label, days)[1]
 
 
 def list_tokens(
@@ -86,4 +90,4 @@ def _tokens(caller: Caller | None) -> sa.Select[Credential]:
 
 
 def folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name.strip()).casefold()
+    return unicodedata.normalize("NFKC", name.strip().replace("\0", "\ufffd")).casefold()

@@ -3,27 +3,31 @@
 import re
 from http import HTTPStatus
 from typing import Annotated
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
-from lungmark.accounts import passwords
-from lungmark.accounts.guard import SESSION_COOKIE
+from lungmark.accounts import oidc, passwords
+from lungmark.accounts.guard import SESSION_COOKIE, address_of
 from lungmark.core.api import CurrentSite, Db
 from lungmark.core.pages import render
-from lungmark.problems import Forbidden, Invalid, TooManyAttempts
+from lungmark.problems import Forbidden, Invalid, NoAnswer, NotFound, TooManyAttempts
 
 Field = Annotated[str, Form(max_length=1000)]
+Wanted = Annotated[str, Query(alias="next", max_length=2000)]
 
 
-async def _from_our_own_page(request: Request) -> None:
+async def _from_our_own_page(request: Request, site: CurrentSite) -> None:
     """There is no session yet to hold a CSRF token, but browsers say where a form was sent from."""
-    if site := request.headers.get("sec-fetch-site"):
-        foreign = site not in ("same-origin", "none")
+    if source := request.headers.get("sec-fetch-site"):
+        foreign = source not in ("same-origin", "none")
     else:
         origin = request.headers.get("origin")
-        foreign = origin is not None and urlsplit(origin).netloc != request.url.netloc
+        foreign = origin is not None and origin not in (
+            site.settings.origin,
+            f"{request.url.scheme}://{request.url.netloc}",
+        )
     if request.method == "POST" and foreign:
         raise Forbidden("This form was sent from another site.")
 
@@ -42,13 +46,30 @@ def sign_in(
     site: CurrentSite,
     name: Field = "",
     password: Field = "",
-    wanted: Annotated[str, Query(alias="next")] = "/",
+    wanted: Wanted = "/",
 ) -> Response:
     try:
-        secret = passwords.sign_in(site, name, password)
+        secret = passwords.sign_in(site, name, password, address_of(request))
     except (Invalid, TooManyAttempts) as problem:
         return render(request, "sign_in.html", problem.status, error=str(problem), name=name)
-    return _enter(request, secret, wanted if re.fullmatch(r"/(?!/)[\w/?&=%+.,:~*-]*", wanted) else "/")
+    return _enter(request, secret, wanted)
+
+
+@router.get(oidc.PATH)
+async def go_to_provider(request: Request, wanted: Wanted = "/") -> Response:
+    provider = _provider(request)
+    request.session["next"] = wanted
+    return await provider.redirect(request)
+
+
+@router.get(f"{oidc.PATH}/callback")
+async def return_from_provider(request: Request, site: CurrentSite) -> Response:
+    try:
+        claims = await _provider(request).claims(request)
+        secret = await run_in_threadpool(oidc.sign_in, site, claims, address_of(request))
+    except (Forbidden, NoAnswer) as problem:
+        return render(request, "sign_in.html", problem.status, error=str(problem))
+    return _enter(request, secret, request.session.pop("next", "/"))
 
 
 @router.get("/setup/{secret}")
@@ -59,7 +80,7 @@ def setup_page(request: Request, db: Db, secret: str) -> Response:
 @router.post("/setup/{secret}")
 def set_password(request: Request, db: Db, secret: str, name: Field = "", password: Field = "") -> Response:
     try:
-        return _enter(request, passwords.set_password(db, secret, name, password), "/")
+        return _enter(request, passwords.set_password(db, secret, name, password, address_of(request)), "/")
     except Invalid as problem:
         return _setup_form(request, db, secret, problem.status, error=str(problem), name=name)
 
@@ -69,7 +90,16 @@ def _setup_form(request: Request, db: Db, secret: str, status: int = 200, **cont
     return render(request, "setup.html", status, user=user, length=passwords.MIN_PASSWORD_LENGTH, **context)
 
 
-def _enter(request: Request, secret: str, path: str) -> Response:
-    response = RedirectResponse(path, HTTPStatus.SEE_OTHER)
-    response.set_cookie(SESSION_COOKIE, secret, httponly=True, secure=request.url.scheme == "https")
+def _provider(request: Request) -> oidc.Provider:
+    provider: oidc.Provider | None = request.app.state.provider
+    if provider is None:
+        raise NotFound("This site has no single sign-on.")
+    return provider
+
+
+def _enter(request: Request, secret: str, wanted: str) -> Response:
+    is_ours = re.fullmatch(r"/(?!/)[\w/?&=%+.,:~*-]*", wanted)
+    response = RedirectResponse(wanted if is_ours else "/", HTTPStatus.SEE_OTHER)
+    secure = request.url.scheme == "https" or request.app.state.site.settings.is_behind_tls
+    response.set_cookie(SESSION_COOKIE, secret, httponly=True, secure=secure, samesite="lax")
     return response

@@ -17,12 +17,23 @@ class User(Record):
     role: Mapped[Role]
     password_hash: Mapped[str | None]
     disabled: Mapped[bool] = mapped_column(default=False)
-    sign_in_attempts: Mapped[int] = mapped_column(default=0)
-    last_attempt_at: Mapped[datetime | None]
+    # The provider's issuer and subject, for one who comes by single sign-on.
+    oidc_identity: Mapped[str | None] = mapped_column(index=True, unique=True)
+
+    @property
+    def single_sign_on(self) -> bool:
+        return self.oidc_identity is not None
 
     @property
     def has_password(self) -> bool:
         return self.password_hash is not None
+
+
+class SignInAttempt(Record):
+    __tablename__ = "sign_in_attempts"
+
+    name_code: Mapped[str]
+    address: Mapped[str]
 
 
 class Purpose(StrEnum):
@@ -41,5 +52,7 @@ class Credential(Record):
     user_id: Mapped[int | None] = mapped_column(owned_by("users.id"), index=True)
     label: Mapped[str] = mapped_column(default="")
     expires_at: Mapped[datetime | None]
+    # Of a session: when its user last did something.
+    active_at: Mapped[datetime | None]
 
     user: Mapped[User | None] = relationship(lazy="joined")

@@ -1,8 +1,7 @@
 """In the worker: scoring a series with whichever model is in use."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import asdict
 
 from sqlalchemy.orm import Session
@@ -16,6 +15,7 @@ from lungmark.core import jobs
 from lungmark.core.blobs import Blobs
 from lungmark.core.database import find, lock
 from lungmark.core.jobs import MAX_ATTEMPTS
+from lungmark.core.outages import is_outage
 from lungmark.core.site import Site
 from lungmark.detect.detector import Detector
 from lungmark.detect.finder import Finder
@@ -25,7 +25,7 @@ from lungmark.detect.scope import NO_LUNGS
 from lungmark.imaging.nodules.measuring import measure
 from lungmark.imaging.nodules.tracing import trace
 from lungmark.imaging.volume import Pixels
-from lungmark.problems import Conflict
+from lungmark.problems import Conflict, NotFound
 from lungmark.studies import service as studies
 from lungmark.studies.service import Series, Status
 
@@ -42,30 +42,47 @@ def analyse(site: Site, series_id: int) -> None:
             jobs.enqueue(db, job, find(db, Series, series_id).study_id)
 
 
-def _attempt(site: Site, series_id: int) -> None:
-    with site.transaction() as db:
-        series = lock(db, Series, series_id)
-        if series.status not in _PENDING:
-            return
-        series.attempts += 1
-        if series.attempts > MAX_ATTEMPTS:
-            reason = (
-                f"The worker stopped during each of {MAX_ATTEMPTS} attempts. It may have run out of memory."
-            )
-            studies.set_status(series, Status.FAILED, reason)
-            return
-        studies.set_status(series, Status.ANALYSING)
-    with _failing_visibly(site, series_id):
-        _score(site, series_id)
-
-
 def rescore(site: Site, model_id: int) -> None:
     with site.transaction() as db:
         waiting = studies.stale_series(db)
     log.info("Scoring %d series with model %d", len(waiting), model_id)
     for series_id in waiting:
-        with _failing_visibly(site, series_id):
+        with suppress(NotFound):
+            _attempt(site, series_id)
+
+
+def _attempt(site: Site, series_id: int) -> None:
+    with site.transaction() as db:
+        series = lock(db, Series, series_id)
+        if not _wants_scoring(series):
+            return
+        series.attempts += 1
+        if series.attempts > MAX_ATTEMPTS:
+            _fail(
+                series,
+                f"The worker stopped during each of {MAX_ATTEMPTS} attempts. It may have run out of memory.",
+            )
+            return
+        if series.status in _PENDING:
+            studies.set_status(series, Status.ANALYSING)
+    try:
+        with jobs.uncounted_if_cut_off(site.engine, Series.attempts, series_id):
             _score(site, series_id)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        with site.transaction() as db:
+            series = lock(db, Series, series_id)
+            log.exception("The analysis of series %d failed", series_id)
+            _fail(series, f"The analysis failed ({type(error).__name__}). The worker's log has the details.")
+
+
+def _fail(series: Series, reason: str) -> None:
+    if series.stale:
+        reason = f"These are an earlier model's findings. {reason}"
+        studies.set_status(series, Status.ANALYSED, reason, series.finding_count)
+    elif series.status in _PENDING:
+        studies.set_status(series, Status.FAILED, reason)
 
 
 def finder_of(site: Site, model_id: int, *, for_real_scans: bool = False) -> Finder:
@@ -74,22 +91,6 @@ def finder_of(site: Site, model_id: int, *, for_real_scans: bool = False) -> Fin
     if for_real_scans and model.synthetic:
         raise Conflict(f"Model {model.id} knows only synthetic studies. Leave out --model for the starter.")
     return Finder(describer_of(site.blobs, model.networks_sha256), detector_of(site.blobs, model))
-
-
-@contextmanager
-def _failing_visibly(site: Site, series_id: int) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        log.exception("The analysis of series %d failed", series_id)
-        reason = f"The analysis failed ({type(error).__name__}). The worker's log has the details."
-        with site.transaction() as db:
-            series = lock(db, Series, series_id)
-            if series.status is Status.ANALYSED:
-                reason = f"These are an earlier model's findings. {reason}"
-                studies.set_status(series, Status.ANALYSED, reason, series.finding_count)
-            else:
-                studies.set_status(series, Status.FAILED, reason)
 
 
 def _score(site: Site, series_id: int) -> None:

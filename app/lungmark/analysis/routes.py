@@ -17,5 +17,5 @@ def retry_analysis(db: Db, series_id: Id) -> None:
 @api.get("/workers")
 def get_workers(site: CurrentSite, db: Db) -> Workers:
     return Workers(
-        alive=jobs.any_worker_alive(db, site.settings.worker_timeout_s), rescoring=studies.count_stale(db)
+        alive=bool(jobs.live_workers(db, site.settings.worker_timeout_s)), rescoring=studies.count_stale(db)
     )

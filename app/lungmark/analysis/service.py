@@ -11,13 +11,15 @@ from lungmark.analysis.schemas import AnalysisOut, FindingOut, HeatMap, Saliency
 from lungmark.analysis.tables import Analysis, Finding, Model
 from lungmark.core import jobs
 from lungmark.core.blobs import Blobs
-from lungmark.core.database import find, lock, page_of
+from lungmark.core.database import find, lock, page_of, take_turns
 from lungmark.detect.profiles import Profile
 from lungmark.detect.scope import MIN_LUNG_ML
 from lungmark.problems import Conflict
 from lungmark.studies import service as studies
 
 __all__ = ["Analysis", "AnalysisOut", "Finding", "HeatMap", "Model", "OutlineRuns", "SaliencyOut"]
+
+MODEL_FOLDER = "models"
 
 
 def lacks_lungs(series: studies.Series) -> bool:
@@ -26,12 +28,20 @@ def lacks_lungs(series: studies.Series) -> bool:
 
 def store_model_file(blobs: Blobs, data: bytes) -> str:
     sha256 = hashlib.sha256(data).hexdigest()
-    blobs.put(f"models/{sha256}.safetensors", data)
+    blobs.put(model_key(sha256), data)
     return sha256
 
 
 def model_file(blobs: Blobs, sha256: str) -> bytes:
-    return blobs.get(f"models/{sha256}.safetensors")
+    return blobs.get(model_key(sha256))
+
+
+def model_key(sha256: str) -> str:
+    return f"{MODEL_FOLDER}/{sha256}.safetensors"
+
+
+def blocks_key(series: studies.Series, networks_sha256: str | None) -> str:
+    return f"{series.folder}/blocks-{networks_sha256 or 'paper'}.safetensors"
 
 
 def heat_map_key(series: studies.Series, model_id: int) -> str:
@@ -57,7 +67,7 @@ def networks_for(db: Session, profile: Profile) -> str | None:
 
 def lock_active(db: Session) -> Model:
     """Changes of model take turns from here to the end of the transaction."""
-    db.execute(sa.update(Model).where(Model.active).values(active=True))
+    take_turns(db, "models")
     db.expire_all()
     return _newest(db, Model.active.is_(True))
 
@@ -83,6 +93,7 @@ def require_usable(db: Session, model: Model) -> None:
 
 def activate(db: Session, model_id: int) -> None:
     """Use this model from now on, and score again the studies that no one has opened."""
+    take_turns(db, "models")
     db.execute(sa.update(Model).where(Model.active).values(active=False))
     lock(db, Model, model_id).active = True
     if studies.mark_stale(db):
@@ -110,7 +121,7 @@ def note_opening(db: Session, study: studies.Study) -> None:
     """From now on its findings stay, so that all its readers review the same ones."""
     study.opened = True
     for series in study.series:
-        if series.stale and (analysis := current_analysis(db, series)):
+        if series.stale and (analysis := current_analysis(db, lock(db, studies.Series, series.id))):
             show(series, analysis)
 
 
@@ -148,7 +159,8 @@ def heat_map(db: Session, blobs: Blobs, analysis_id: int) -> bytes:
 
 
 def request_saliency(db: Session, finding_id: int) -> None:
-    if find(db, Finding, finding_id).saliency is None:
+    if (finding := find(db, Finding, finding_id)).saliency is None:
+        studies.require_pixels(series_of(db, finding.analysis_id))
         jobs.enqueue(db, jobs.Job.EXPLAIN, finding_id)
 
 
@@ -156,6 +168,7 @@ def retry(db: Session, series_id: int) -> None:
     series = lock(db, studies.Series, series_id)
     if series.status is not studies.Status.FAILED:
         raise Conflict("Only an analysis that failed can be tried again.")
+    studies.require_pixels(series)
     studies.set_status(series, studies.Status.QUEUED)
     series.attempts = 0
     jobs.enqueue(db, jobs.Job.ANALYSE, series.id)

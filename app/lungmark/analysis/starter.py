@@ -1,13 +1,11 @@
 """Taking the model that ships with Lungmark into a site."""
 
-from contextlib import suppress
-
 import sqlalchemy as sa
-from sqlalchemy.exc import IntegrityError
 
 from lungmark.analysis import service
 from lungmark.analysis.tables import Model
 from lungmark.core.assets import MODELS
+from lungmark.core.database import take_turns
 from lungmark.core.site import Site
 from lungmark.detect.learners import Learner
 from lungmark.detect.profiles import Profile
@@ -20,7 +18,8 @@ def install_starter(site: Site) -> None:
     The site keeps its own copy, so that its models still work when a later release ships other weights.
     """
     starter = Starter.read(MODELS)
-    with suppress(IntegrityError), site.transaction() as db:  # Another process may be starting too.
+    with site.transaction() as db:
+        take_turns(db, "models")
         if db.scalar(sa.select(Model.id).filter_by(starter_sha256=starter.sha256())):
             return
         model = Model(

@@ -45,7 +45,7 @@ def _stored(site: Site, series_id: int, networks_sha256: str | None) -> LungBloc
         series = find(db, studies.Series, series_id)
     if service.lacks_lungs(series):
         return None
-    return LungBlocks.from_bytes(site.blobs.get(blocks_key(series, networks_sha256)))
+    return LungBlocks.from_bytes(site.blobs.get(service.blocks_key(series, networks_sha256)))
 
 
 def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
@@ -58,12 +58,14 @@ def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
     gaps = [MISSING_SLICES] if series.filled_slices else []
     with site.transaction() as db:
         studies.set_lungs(db, series_id, lungs.volume_ml, lungs.limitations + gaps)
-    missing = [way for way in ways if not (lungs.are_missing or site.blobs.has(blocks_key(series, way)))]
+    missing = [
+        way for way in ways if not (lungs.are_missing or site.blobs.has(service.blocks_key(series, way)))
+    ]
 
     def store(some: list[str | None]) -> None:
         described = describe_each([describer_of(site.blobs, way) for way in some], volume, lungs.mask)
         for way, blocks in zip(some, described, strict=True):
-            site.blobs.put(blocks_key(series, way), blocks.to_bytes())
+            site.blobs.put(service.blocks_key(series, way), blocks.to_bytes())
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(store, ([way for way in missing if way], [way for way in missing if not way])))
@@ -82,7 +84,3 @@ def with_planes(site: Site, series_id: int, networks: "Describer") -> "tuple[Lun
 @lru_cache(maxsize=3)
 def describer_of(blobs: Blobs, networks_sha256: str | None) -> Describe:
     return describer(service.model_file(blobs, networks_sha256) if networks_sha256 else None)
-
-
-def blocks_key(series: studies.Series, networks_sha256: str | None) -> str:
-    return f"{series.folder}/blocks-{networks_sha256 or 'paper'}.safetensors"

@@ -15,6 +15,7 @@ from lungmark.cli import (
     research,
     serving,
     studies,
+    upkeep,
 )
 from lungmark.cli.terminal import errors, printable
 from lungmark.problems import Problem
@@ -39,6 +40,10 @@ app.command()(pretraining.pretrain)
 app.command()(research.reproduce)
 app.command()(research.compare_learners)
 app.command()(research.export_blocks)
+app.command()(upkeep.backup)
+app.command()(upkeep.restore)
+app.command()(upkeep.verify)
+app.command()(upkeep.move)
 app.add_typer(accounts.token, name="token")
 app.command()(accounts.password_link)
 

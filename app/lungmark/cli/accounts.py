@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lungmark.cli.terminal import open_site, output, printable
-from lungmark.core.access import Role
+from lungmark.cli.terminal import audit_command, open_site, output, printable
+from lungmark.core.access import MAX_TOKEN_DAYS, Role
 from lungmark.problems import NotFound
 
 _ALL = 1_000_000
@@ -18,12 +18,14 @@ def create(
     user: Annotated[str, typer.Option(help="Created if there is no such user.")],
     role: Annotated[Role | None, typer.Option(help="A new user's role; radiologist unless given.")] = None,
     label: Annotated[str, typer.Option(help="What the token is for.")] = "command line",
+    days: Annotated[int | None, typer.Option(min=1, max=MAX_TOKEN_DAYS, help="365 unless given.")] = None,
 ) -> None:
     """Print a new API token."""
     from lungmark.accounts import service
 
     with open_site().transaction() as db:
-        secret = service.token_for(db, user, role, label)
+        secret = service.token_for(db, user, role, label, days)
+        audit_command(db, "changed", f"Create token for {user}")
     print(secret)
 
 
@@ -35,7 +37,7 @@ def list_() -> None:
     with open_site().transaction() as db:
         for each in service.list_tokens(db, None, _ALL, 0)[0]:
             owner = each.user.name if each.user else ""
-            output.print(printable(f"{each.id}  {each.created_at:%Y-%m-%d}  {owner}  {each.label}"))
+            output.print(printable(f"{each.id}  until {each.expires_at:%Y-%m-%d}  {owner}  {each.label}"))
 
 
 @token.command()
@@ -45,6 +47,7 @@ def revoke(token_id: Annotated[int, typer.Argument(min=1, max=2**31 - 1)]) -> No
 
     with open_site().transaction() as db:
         service.revoke_token(db, None, token_id)
+        audit_command(db, "deleted", f"Revoke token {token_id}")
 
 
 def password_link(user: str) -> None:
@@ -56,4 +59,5 @@ def password_link(user: str) -> None:
         if found is None:
             raise NotFound(f'There is no user named "{user}".')
         path = passwords.new_link(db, found.id)
+        audit_command(db, "changed", f"Create password link: user {found.id}")
     print(path)

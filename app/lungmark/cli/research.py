@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lungmark.cli.terminal import open_site, output, printable, progress_bar
+from lungmark.cli.terminal import audit_command, open_site, output, printable, progress_bar
 from lungmark.core.assets import MODELS
 from lungmark.detect.profiles import Profile
 
@@ -83,4 +83,6 @@ def export_blocks(
     install_starter(site := open_site())
     with progress_bar() as progress:
         rows = export.export_blocks(site, table, profile, progress)
+    with site.transaction() as db:
+        audit_command(db, "exported", "Export blocks")
     output.print(f"Wrote {rows:,} blocks.")

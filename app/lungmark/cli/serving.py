@@ -30,9 +30,10 @@ def serve(
     import uvicorn
 
     from lungmark.accounts import passwords
+    from lungmark.core.logs import start_logging
     from lungmark.web import create_app
 
-    _start_logging()
+    start_logging()
     listener = _listen(host, port)
     site = open_site()
     site.clear_abandoned_scratch()
@@ -41,13 +42,22 @@ def serve(
     with site.transaction() as db:
         link = passwords.new_link(db, None) if passwords.needs_first_admin(db) else None
     if link:
+        link = (site.settings.origin or address) + link
         output.print(
-            f"Set up the first admin with this one-time link:\n\n    {address}{link}\n", style="bold"
+            f"Set up the first admin with this one-time link:\n\n    {link}\n",
+            style="bold",
         )
     # No access log: addresses hold what was searched for, which is patients' names.
     config = uvicorn.Config(
-        create_app(site), access_log=False, log_level="warning", timeout_graceful_shutdown=10
+        create_app(site),
+        access_log=False,
+        log_config=None,
+        server_header=False,
+        forwarded_allow_ips=[str(each) for each in site.settings.trusted_proxies],
+        timeout_graceful_shutdown=10,
     )
+    # uvicorn raises the signal again once it has stopped, which would leave the worker no time to.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _child_worker() if worker else nullcontext(), suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
@@ -65,9 +75,10 @@ def worker(child: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     if child:
         threading.Thread(target=stop_with_parent, daemon=True).start()
 
+    from lungmark.core.logs import start_logging
     from lungmark.worker import run_worker
 
-    _start_logging()
+    start_logging()
     run_worker(open_site(), stop)
     # A job in hand has been passed on, and must not hold up the exit.
     os._exit(0)
@@ -104,8 +115,3 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise Conflict(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
-
-
-def _start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("lungmark").setLevel(logging.INFO)

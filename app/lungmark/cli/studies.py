@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lungmark.cli.terminal import errors, open_site, output, printable, progress_bar
+from lungmark.cli.terminal import audit_command, errors, open_site, output, printable, progress_bar
 from lungmark.problems import Invalid
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def import_(
     ] = False,
 ) -> None:
     """Import CT, and marks made elsewhere. Exits with 1 if nothing is usable."""
+    from lungmark.audit.service import COMMAND_LINE
     from lungmark.core.jobs import Priority
     from lungmark.imaging.dicom import sources_in
     from lungmark.studies.service import Intake, import_sources
@@ -48,7 +49,7 @@ def import_(
         marks_in = mark_files.read(marks)
     with progress_bar() as progress:
         result = import_sources(
-            site, sources_in(paths), progress, Intake(deidentify, priority=Priority.BACKLOG)
+            site, sources_in(paths), progress, Intake(deidentify, priority=Priority.BACKLOG, by=COMMAND_LINE)
         )
     _report(result)
     if marks_in:
@@ -65,6 +66,7 @@ def export_marks(table: Annotated[Path, typer.Option("--csv", dir_okay=False)]) 
 
     with open_site().transaction() as db:
         table.write_bytes(marks_as_csv(db))
+        audit_command(db, "exported", "Export marks")
 
 
 def demo() -> None:

@@ -10,6 +10,8 @@ from lungmark.problems import Invalid
 from lungmark.progress import Progress
 
 if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
     from lungmark.core.site import Site
 
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -21,17 +23,21 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "\ufffd" for character in text)
 
 
-def open_site() -> "Site":
-    from pydantic import ValidationError
-
+def open_site(*, create: bool = True, paired: bool = True) -> "Site":
     from lungmark.core.settings import Settings
-    from lungmark.core.site import Site
+    from lungmark.core.site import DATABASE_FILE, Site
 
-    try:
-        return Site(Settings())
-    except ValidationError as error:
-        causes = (f"LUNGMARK_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
-        raise Invalid("\n".join(causes)) from error
+    settings = Settings.from_environment()
+    if not (create or settings.database_url or (settings.data_dir.expanduser() / DATABASE_FILE).exists()):
+        raise Invalid(f"There is no site in {settings.data_dir}. Set LUNGMARK_DATA_DIR as the server has it.")
+    return Site(settings, paired=paired)
+
+
+def audit_command(db: "Session", act: str, what: str) -> None:
+    import lungmark.accounts.tables  # noqa: F401  An entry refers to them.
+    from lungmark.audit import service as audit
+
+    audit.record(db, audit.COMMAND_LINE, audit.Act(act), what)
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+MAX_TOKEN_DAYS = 730
+
 
 class Role(StrEnum):
     """A radiologist imports and reads. An admin also trains, and manages users."""
@@ -19,3 +21,4 @@ class Caller:
     name: str
     role: Role
     csrf_token: str | None = None
+    address: str = ""

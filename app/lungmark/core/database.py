@@ -1,10 +1,8 @@
-"""The engine, and what all tables share."""
+"""What all tables share."""
 
 import enum
-import sqlite3
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import sqlalchemy as sa
@@ -85,19 +83,25 @@ def lock(db: Session, table: type[Row], row_id: int) -> Row:
     return find(db, table, row_id)
 
 
-def page_of(db: Session, query: sa.Select[Row], limit: int, offset: int) -> tuple[Sequence[Row], int]:
+def page_of(
+    db: Session, query: sa.Select[Row], limit: int, offset: int, count_to: int | None = None
+) -> tuple[Sequence[Row], int]:
     """Some rows of a query, and how many it has in all."""
-    total = db.scalar(sa.select(sa.func.count()).select_from(query.order_by(None).subquery())) or 0
+    counted = query.with_only_columns(sa.true(), maintain_column_froms=True).order_by(None).limit(count_to)
+    total = db.scalars(sa.select(sa.func.count()).select_from(counted.subquery())).one()
     return db.scalars(query.limit(limit).offset(offset)).all(), total
 
 
-def connect(path: Path) -> sa.Engine:
-    # Parameters are patient data, and would otherwise be quoted in errors and so in logs.
-    url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": 60})
+def take_turns(db: Session, subject: str) -> None:
+    """Until the transaction ends, for what has no row to lock. In SQLite any write does that."""
+    if db.connection().engine.name == "sqlite":
+        db.execute(sa.text("UPDATE alembic_version SET version_num = version_num WHERE false"))
+    else:
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(subject, 0))))
 
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
 
-    return engine
+def shared_clock(db: Session) -> datetime:
+    """A time on which all machines agree."""
+    if db.connection().engine.name == "sqlite":
+        return now()
+    return db.scalars(sa.select(sa.func.clock_timestamp(type_=sa.DateTime(timezone=True)))).one()

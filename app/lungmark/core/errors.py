@@ -1,5 +1,6 @@
 """Refusals as RFC 9457 problems for programs, and as pages for people."""
 
+import logging
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -7,12 +8,16 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
+from sqlalchemy.exc import DataError, SQLAlchemyError
 from starlette.exceptions import HTTPException
 
+from lungmark.core.outages import as_outage
 from lungmark.core.pages import render
-from lungmark.problems import Problem
+from lungmark.problems import Invalid, Problem
 
 FAULT = "Lungmark met a fault of its own. The server's log has the details."
+
+log = logging.getLogger(__name__)
 
 
 class ProblemDetails(BaseModel):
@@ -42,13 +47,25 @@ def handle_errors(app: FastAPI) -> None:
         response.headers.update(error.headers or {})
         return response
 
+    @app.exception_handler(OSError)
+    @app.exception_handler(SQLAlchemyError)
+    def cut_off(request: Request, error: Exception) -> Response:
+        if isinstance(error, DataError):
+            return refused(
+                request, Invalid("The request holds a value that cannot be stored, such as a NUL.")
+            )
+        if (outage := as_outage(error)) is None:
+            raise error
+        log.warning("A request met an outage", exc_info=error)
+        return refused(request, outage)
+
     @app.exception_handler(Exception)
     def fault(request: Request, _: Exception) -> Response:
         return _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, FAULT)
 
 
 def _answer(request: Request, status: HTTPStatus, detail: str, **members: object) -> Response:
-    if request.url.path.startswith("/api/"):
+    if request.url.path.startswith(("/api/", "/metrics", "/ready")):
         headers = {"WWW-Authenticate": "Bearer"} if status is HTTPStatus.UNAUTHORIZED else None
         body = problem_details(status, detail, **members)
         return JSONResponse(body, status, headers, media_type="application/problem+json")

@@ -23,4 +23,5 @@ _templates.env.globals["modules"] = _modules
 
 def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
-    return _templates.TemplateResponse(request, template, {"caller": caller, **context}, status_code=status)
+    context |= {"caller": caller, "settings": request.app.state.site.settings}
+    return _templates.TemplateResponse(request, template, context, status_code=status)

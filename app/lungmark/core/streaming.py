@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel
 
 from lungmark.core.errors import FAULT, problem_details
+from lungmark.core.outages import as_outage
 from lungmark.problems import Problem
 from lungmark.progress import Progress, unwatched
 
@@ -52,8 +53,8 @@ async def answer_with_progress(request: Request, work: Callable[[Progress], Base
 def _outcome(work: Callable[[Progress], BaseModel], report: Progress) -> dict[str, object]:
     try:
         return {"result": work(report).model_dump(mode="json")}
-    except Problem as problem:
-        return {"problem": problem_details(problem.status, str(problem), **problem.members)}
-    except Exception:
+    except Exception as error:
+        if problem := error if isinstance(error, Problem) else as_outage(error):
+            return {"problem": problem_details(problem.status, str(problem), **problem.members)}
         log.exception("A long request failed")
         return {"problem": problem_details(HTTPStatus.INTERNAL_SERVER_ERROR, FAULT)}

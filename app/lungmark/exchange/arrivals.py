@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
 from lungmark.core.database import lock, now
+from lungmark.core.outages import is_outage
 from lungmark.core.site import Site
 from lungmark.exchange import inbox
 from lungmark.exchange.tables import Arrival, ArrivedFile
@@ -32,8 +33,11 @@ def import_arrived(site: Site, arrival_id: int) -> None:
             return
         files = _files(db, arrival_id)
     try:
-        fault = _import(site, arrival, files)
+        with jobs.uncounted_if_cut_off(site.engine, Arrival.attempts, arrival_id):
+            fault = _import(site, arrival, files)
     except Exception as error:
+        if is_outage(error):
+            raise
         log.exception("Importing arrival %d failed", arrival_id)
         fault = f"The import failed ({type(error).__name__}). The worker's log has the details."
     _settle(site, arrival, files, fault)
@@ -49,8 +53,7 @@ def discard(site: Site, arrival_id: int) -> None:
         if arrival.due_at:
             raise Conflict("This series is still arriving, or being imported.")
         db.delete(arrival)
-    for file in files:
-        site.blobs.delete(file.key)
+    site.blobs.delete(file.key for file in files)
 
 
 def _files(db: Session, arrival_id: int) -> Sequence[ArrivedFile]:
@@ -89,5 +92,4 @@ def _settle(site: Site, before: Arrival, files: Sequence[ArrivedFile], fault: st
             inbox.enqueue(db, arrival, (arrival.due_at - now()).total_seconds())
         if study:
             jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, study.id)
-    for file in done:
-        site.blobs.delete(file.key)
+    site.blobs.delete(file.key for file in done)

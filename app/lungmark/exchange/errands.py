@@ -12,7 +12,7 @@ from lungmark.core import jobs
 from lungmark.core.database import lock, now
 from lungmark.core.site import Site
 from lungmark.exchange.tables import Delivery, Fetch, State
-from lungmark.problems import Conflict, NoAnswer, NotFound, Problem
+from lungmark.problems import Conflict, NoAnswer, NotFound, Problem, Unavailable
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 2, 600
 # With those pauses, about four days: longer than any holiday weekend.
@@ -86,7 +86,7 @@ def _outcome(site: Site, errand: Some, work: Callable[[Site, Some], None]) -> tu
     later = State.WAITING if errand.attempts < _MOST_ATTEMPTS else State.FAILED
     try:
         work(site, errand)
-    except NoAnswer as problem:
+    except (NoAnswer, Unavailable) as problem:
         return later, str(problem)
     except Problem as problem:
         return State.FAILED, str(problem)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
-from lungmark.core.database import now
+from lungmark.core.database import now, take_turns
 from lungmark.core.site import Site
 from lungmark.core.site_key import site_key
 from lungmark.exchange import peers
@@ -19,6 +19,8 @@ from lungmark.imaging.deidentification import deidentified_copy, may_tell_in_pix
 from lungmark.imaging.dicom.header import read_header
 from lungmark.imaging.dicom.instance import instance_of, kind_of
 from lungmark.studies import service as studies
+
+FOLDER = "inbox"
 
 
 def receive(site: Site, path: Path) -> bool:
@@ -45,7 +47,8 @@ def receive(site: Site, path: Path) -> bool:
         pseudonyms = studies.pseudonyms_for(site, instance.patient, instance.study.study_uid)
         instance = deidentified_copy(instance, pseudonyms, path.with_name(f"{path.name}-clean"))
 
-    blob_key, sha256 = f"inbox/{uuid.uuid4().hex}.dcm", studies.checksum(instance)
+    site.require_room()
+    blob_key, sha256 = f"{FOLDER}/{uuid.uuid4().hex}.dcm", studies.checksum(instance)
     site.blobs.put_file(blob_key, instance.source.path)
     with site.transaction() as db:
         arrival = _arrival_for(db, instance, intake)
@@ -89,6 +92,7 @@ def _intake_for(db: Session, exam: dicom.StudyInfo) -> studies.Intake:
 
 def _arrival_for(db: Session, instance: dicom.Instance, intake: studies.Intake) -> Arrival:
     study_uid, series_uid = instance.study.study_uid, instance.series.series_uid
+    take_turns(db, f"arrival {series_uid}")
     arrival = held(db, Arrival.study_uid == study_uid, Arrival.series_uid == series_uid)
     if arrival is None:
         label = f"{instance.series.label} of patient {instance.patient.patient_id or 'without an id'}"

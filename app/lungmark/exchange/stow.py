@@ -36,7 +36,7 @@ async def store_instances(request: Request, site: CurrentSite) -> Response:
 async def store_instances_of_study(request: Request, site: CurrentSite, study_uid: str) -> Response:
     """STOW-RS that refuses instances of any other study."""
     with site.scratch() as scratch:
-        sources = await receive_files(request, scratch, "multipart/related")
+        sources = await receive_files(site, request, scratch, "multipart/related")
         return await run_in_threadpool(_store, site, sources, study_uid)
 
 

@@ -17,7 +17,10 @@ def sign_read(db: Session, user_id: int, read_id: int, signature: Signature) -> 
         raise Conflict("This read has been changed in another window. Check it, and sign again.")
     if read.findings_withheld:
         raise Conflict("End your own pass and look at the findings before you sign.")
-    opened = {find(db, studies.Series, series_id).series_uid for series_id in read.coverage}
+    covered = [find(db, studies.Series, series_id) for series_id in read.coverage]
+    for series in () if read.amends_id else covered:
+        studies.require_pixels(series)
+    opened = {series.series_uid for series in covered}
     seen = {s.series_uid for s in lock(db, studies.Study, read.study_id).series if s.id in read.coverage}
     if opened - seen:
         raise Conflict(

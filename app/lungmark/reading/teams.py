@@ -43,7 +43,8 @@ def next_study_id(db: Session, user_id: int, after: int) -> int | None:
     begun = drafts.where(Read.user_id == user_id, Read.revision > 0)
     unread = (Study.read_state == ReadState.UNREAD) & ~Study.is_prior & Study.id.not_in(taken)
     free = ~Study.assignees.any() & (unread | (Study.id.in_(begun) & (Study.read_state == ReadState.DRAFT)))
-    query = sa.select(Study.id).where(Study.id != after, awaits(user_id) | free)
+    has_images = Study.series.any(pixels_dropped_at=None)
+    query = sa.select(Study.id).where(Study.id != after, awaits(user_id) | free, has_images)
     return db.scalar(query.order_by(~awaits(user_id), Study.id < after, Study.id).limit(1))
 
 

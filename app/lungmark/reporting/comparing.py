@@ -1,11 +1,13 @@
 """A nodule's change since it was last seen."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from lungmark.core.site import Site
 from lungmark.guidelines.growth import growth
 from lungmark.imaging.nodules.change import Seen, overlaid_ratio
 from lungmark.imaging.sphere import Point
+from lungmark.problems import Gone, NotFound
 from lungmark.reports.contents import Course, Nodule, Sighting
 from lungmark.studies.service import pixels_by_id
 
@@ -22,12 +24,10 @@ def compared(site: Site, nodule: Nodule, earlier: list[Sighting]) -> Nodule:
         for each in (then, now)
         if each.volume_mm3
     ]
-    found = growth(
-        then.size,
-        now.size,
-        days_between(then, now),
-        _overlaid(site, *outlined) if len(outlined) == 2 else None,
-    )
+    overlaid = None
+    with suppress(Gone, NotFound):
+        overlaid = _overlaid(site, *outlined) if len(outlined) == 2 else None
+    found = growth(then.size, now.size, days_between(then, now), overlaid)
     nodule.earlier, nodule.course, nodule.by_overlay = earlier, Course(found.change), found.by_overlay
     nodule.volume_percent, nodule.doubling_days = found.volume_percent, found.doubling_days
     return nodule

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.detect.scope import lacks_some_lung
 from lungmark.exchange.service import priors_are_coming
 from lungmark.reading.service import Read, signed_reads
 from lungmark.studies.service import Series, Status, Study, preferred
@@ -33,7 +32,7 @@ def shows_chest(study: Study) -> bool:
 
 
 def shows_whole_lungs(study: Study) -> bool:
-    return any(each.lung_volume_ml and not lacks_some_lung(each.limitations) for each in study.series)
+    return any(each.lung_volume_ml and not each.lacks_some_lung for each in study.series)
 
 
 def priors(db: Session, study: Study) -> list[Study]:

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from lungmark.core.database import lock, now
-from lungmark.detect.scope import REST_UNSEEN
 from lungmark.detect.spreadsheets import as_text
 from lungmark.problems import Conflict, Invalid
 from lungmark.reading.service import Read, awaits_pass_of
@@ -45,12 +44,14 @@ def listed(db: Session, user_id: int, wanted: FollowUpQuery) -> sa.Select[Follow
         query = query.where(Study.patient_pk == wanted.patient)
     if wanted.show == "closed":
         return query.where(FollowUp.closed_at.is_not(None)).order_by(FollowUp.closed_at.desc())
-    query = query.where(
-        FollowUp.closed_at.is_(None), ~_is_replaced(), FollowUp.work_up | ~_has_been_followed()
-    )
+    query = query.where(_is_open())
     if wanted.show == "due":
         query = query.where(FollowUp.due_on <= now().date() + _LEEWAY)
     return query.order_by(FollowUp.work_up.desc(), FollowUp.due_on, FollowUp.id)
+
+
+def studies_with_open_entries() -> sa.Select[int]:
+    return sa.select(FollowUp.study_id).join(Study).join(Read, Read.id == FollowUp.read_id).where(_is_open())
 
 
 def close(db: Session, user_id: int, follow_up_id: int, closing: Closing) -> FollowUp:
@@ -123,6 +124,10 @@ def _state(entry: FollowUp) -> str:
     return next((state for state, holds in states.items() if holds), "due")
 
 
+def _is_open() -> sa.ColumnElement[bool]:
+    return FollowUp.closed_at.is_(None) & ~_is_replaced() & (FollowUp.work_up | ~_has_been_followed())
+
+
 def _is_replaced() -> sa.ColumnElement[bool]:
     """By an amendment or a consensus that has itself said what is to happen."""
     later = aliased(Read)
@@ -150,5 +155,5 @@ def _has_been_followed() -> sa.ColumnElement[bool]:
         read.report.is_not(None),
         Series.study_id == exam.id,
         Series.lung_volume_ml >= CHEST_ML,
-        _recommends(read) | ~sa.cast(Series.limitations, sa.Text).contains(REST_UNSEEN),
+        _recommends(read) | ~Series.lacks_some_lung,
     )

@@ -10,6 +10,7 @@ from lungmark.core.blobs import Blobs
 from lungmark.core.database import find, lock
 from lungmark.core.site import Site
 from lungmark.imaging.registration import Alignment, NoCommonLungs, register
+from lungmark.problems import Gone
 from lungmark.reporting.exams import reference
 from lungmark.reporting.tables import Registration, Stage
 from lungmark.studies.service import Series, Study, load_volume
@@ -32,7 +33,9 @@ def asked_for(db: Session, series: Series, prior: Series) -> Registration:
 
 def alignment_of(db: Session, blobs: Blobs, registration: Registration) -> Alignment | None:
     return (
-        Alignment.from_bytes(blobs.get(_key(db, registration))) if registration.stage is Stage.DONE else None
+        Alignment.from_bytes(blobs.get(key_of(db, registration)))
+        if registration.stage is Stage.DONE
+        else None
     )
 
 
@@ -45,19 +48,25 @@ def register_pair(site: Site, registration_id: int) -> None:
         if row.attempts > jobs.MAX_ATTEMPTS:
             row.stage = Stage.FAILED
             return
-    with site.transaction() as db:
-        key = _key(db, row)
-        prior, current = (
-            load_volume(site.blobs, find(db, Series, each)) for each in (row.prior_series_id, row.series_id)
-        )
+    with jobs.uncounted_if_cut_off(site.engine, Registration.attempts, registration_id):
+        stage = _align(site, row)
+        with site.transaction() as db:
+            lock(db, Registration, registration_id).stage = stage
+
+
+def _align(site: Site, row: Registration) -> Stage:
     try:
+        with site.transaction() as db:
+            key = key_of(db, row)
+            prior, current = (
+                load_volume(site.blobs, find(db, Series, each))
+                for each in (row.prior_series_id, row.series_id)
+            )
         site.blobs.put(key, register(prior, current).to_bytes())
-        stage = Stage.DONE
-    except NoCommonLungs:
-        stage = Stage.FAILED
-    with site.transaction() as db:
-        lock(db, Registration, registration_id).stage = stage
+    except (NoCommonLungs, Gone):
+        return Stage.FAILED
+    return Stage.DONE
 
 
-def _key(db: Session, row: Registration) -> str:
+def key_of(db: Session, row: Registration) -> str:
     return f"{find(db, Series, row.series_id).folder}/to-series-{row.prior_series_id}.safetensors"

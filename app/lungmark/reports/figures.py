@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from lungmark.imaging.volume import LUNG_LEVEL_HU, LUNG_WIDTH_HU, Pixels
+from lungmark.problems import Gone, NotFound
 from lungmark.reports.contents import Nodule, Sighting
 from lungmark.reports.wording import day
 
@@ -25,7 +26,11 @@ def figure_of(nodule: Nodule, pixels_of: Callable[[int], Pixels]) -> bytes:
     field_mm = max(50, *(2.2 * each.diameter_mm for each in shown))
     for column, (sighting, width_mm) in enumerate([(shown[0], None), *((each, field_mm) for each in shown)]):
         axes = figure.add_axes((0.178 * column, 0.01, 0.174, 0.84))
-        _draw_section(axes, pixels_of(sighting.series_id), sighting, width_mm)
+        axes.set_axis_off()
+        try:
+            _draw_section(axes, pixels_of(sighting.series_id), sighting, width_mm)
+        except (Gone, NotFound):
+            axes.text(0.5, 0.5, "Image no longer\nstored", size=7, ha="center", va="center")
         axes.set_title(
             f"{day(sighting.date)}: {sighting.diameter_mm:.1f} mm" if width_mm else f"Nodule {nodule.number}",
             size=7,
@@ -53,7 +58,6 @@ def _draw_section(axes: Axes, pixels: Pixels, sighting: Sighting, width_mm: floa
         extent=(left, right, bottom, top),
         interpolation="bilinear",
     )
-    axes.set_axis_off()
     if width_mm:
         axes.set(xlim=(x - width_mm / 2, x + width_mm / 2), ylim=(y + width_mm / 2, y - width_mm / 2))
     else:

@@ -26,6 +26,8 @@ def store_image_numbers(blobs: Blobs, folder: str, loaded: dicom.LoadedSeries) -
 def image_number(site: Site, series: Series, point_mm: Point) -> int | None:
     """That of the frame, in a multi-frame file."""
     if not site.blobs.has(_key(series.folder)):
+        if series.pixels_dropped_at:
+            return None
         with site.scratch() as scratch:
             volumes, _ = dicom.load(originals.files_of(site, series, scratch))
         store_image_numbers(site.blobs, series.folder, originals.volume_of(series, volumes, [point_mm]))

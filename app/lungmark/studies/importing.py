@@ -13,7 +13,7 @@ from lungmark.imaging import dicom
 from lungmark.imaging.deidentification import Pseudonyms, deidentified_series
 from lungmark.problems import Conflict
 from lungmark.progress import Progress, unwatched
-from lungmark.studies import originals, patients
+from lungmark.studies import erasing, originals, patients
 from lungmark.studies.identity.holding import HELD, accepted_leftovers, hold
 from lungmark.studies.intake import Intake
 from lungmark.studies.schemas import ImportResult, SkippedOut
@@ -77,6 +77,8 @@ def _import_series(
 ) -> tuple[int | None, int, list[dicom.Skipped]]:
     """The study's id if any of the series is stored, how many volumes were added, and what was skipped."""
     for _ in range(_TRIES):
+        site.require_room()
+        erasures = erasing.finish(site, folder := originals.study_folder(files.study.study_uid))
         with site.transaction() as db:
             study = patients.study_named(db, files.study.study_uid)
             is_disputed = study is not None and not patients.belongs_to(db, files, study)
@@ -108,6 +110,8 @@ def _import_series(
             rows, checksums = store_blobs(site, files, volumes, new, progress)
         try:
             with site.transaction() as db:
+                if erasing.hold(db, folder) != erasures:
+                    raise Overtaken
                 study_id, added = store_rows(db, files, intake, rows, kept, checksums)
         except (Overtaken, IntegrityError):
             continue

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from lungmark.audit import service as audit
 from lungmark.core import jobs
 from lungmark.core.database import now
 from lungmark.imaging import dicom
@@ -15,6 +16,7 @@ class Intake:
     deidentify: bool = False
     is_prior: bool = False
     priority: jobs.Priority = jobs.Priority.USUAL
+    by: audit.Actor = audit.WORKER
 
     def for_exam(self, exam: dicom.StudyInfo) -> "Intake":
         # The scanner's time zone is unknown, and an exam from just before midnight is as fresh as any.

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,12 +14,15 @@ from lungmark.core.database import find
 from lungmark.core.site import Site
 from lungmark.imaging import dicom
 from lungmark.imaging.sphere import Point
+from lungmark.studies.pixels import require_pixels
 from lungmark.studies.tables import Original, Series, Study
+
+STUDIES = "studies"
 
 
 def study_folder(study_uid: str) -> str:
     """Everything of a study lies under this key. It is a hash, since keys end up in logs."""
-    return f"studies/{hashlib.sha256(study_uid.encode()).hexdigest()[:32]}"
+    return f"{STUDIES}/{hashlib.sha256(study_uid.encode()).hexdigest()[:32]}"
 
 
 def kept(db: Session, study_id: int, series_uid: str) -> dict[str, str]:
@@ -36,16 +40,16 @@ def keep(blobs: Blobs, study_uid: str, instance: dicom.Instance) -> str:
     """Store a file, and return its checksum."""
     source, sha256 = instance.source, checksum(instance)
     if source.is_local:
-        blobs.put(_key(study_uid, sha256), source.path.read_bytes())
+        blobs.put(key_of(study_uid, sha256), source.path.read_bytes())
     else:
-        blobs.put_file(_key(study_uid, sha256), source.path)
+        blobs.put_file(key_of(study_uid, sha256), source.path)
     return sha256
 
 
 def download(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path) -> list[dicom.Source]:
     sources = [dicom.Source(scratch / sha256, "a file imported earlier") for sha256 in checksums]
-    for source in sources:
-        blobs.download(_key(study_uid, source.path.name), source.path)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda each: blobs.download(key_of(study_uid, each.path.name), each.path), sources))
     return sources
 
 
@@ -56,6 +60,7 @@ def recall(blobs: Blobs, study_uid: str, checksums: Iterable[str], scratch: Path
 
 
 def files_of(site: Site, series: Series, scratch: Path) -> dicom.SeriesFiles:
+    require_pixels(series)
     with site.transaction() as db:
         study_uid, checksums = (
             find(db, Study, series.study_id).study_uid,
@@ -81,8 +86,7 @@ def volume_of(
 
 
 def discard(blobs: Blobs, study_uid: str, checksums: Iterable[str]) -> None:
-    for sha256 in checksums:
-        blobs.delete(_key(study_uid, sha256))
+    blobs.delete(key_of(study_uid, sha256) for sha256 in checksums)
 
 
 def all_kept(instances: Iterable[dicom.Instance], kept: Mapping[str, str]) -> bool:
@@ -90,5 +94,9 @@ def all_kept(instances: Iterable[dicom.Instance], kept: Mapping[str, str]) -> bo
     return all(each.sop_uid in kept and kept[each.sop_uid] == checksum(each) for each in instances)
 
 
-def _key(study_uid: str, sha256: str) -> str:
+def key_of(study_uid: str, sha256: str) -> str:
     return f"{study_folder(study_uid)}/originals/{sha256}.dcm"
+
+
+def is_key(key: str) -> bool:
+    return "/originals/" in key

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
+from lungmark.core.database import take_turns
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
+from lungmark.studies.searching import search_words
 from lungmark.studies.tables import Patient, Study
-from lungmark.studies.worklist import search_words
 
 
 def identity_of(who: dicom.PatientInfo, study_uid: str) -> str:
@@ -21,7 +22,7 @@ def identity_of(who: dicom.PatientInfo, study_uid: str) -> str:
 
 
 def patient_for(db: Session, who: dicom.PatientInfo, study_uid: str) -> Patient:
-    identity = identity_of(who, study_uid)
+    take_turns(db, identity := identity_of(who, study_uid))
     if (patient := db.scalar(sa.select(Patient).filter_by(identity=identity))) is None:
         db.add(patient := Patient(identity=identity, **vars(who)))
         db.flush()

@@ -3,8 +3,9 @@
 Within a slice the low bytes come first and then the high bytes, which compresses far better.
 """
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import zstandard
@@ -14,8 +15,10 @@ from lungmark.core.blobs import Blobs
 from lungmark.imaging.dicom.threads import THREADS
 from lungmark.imaging.geometry import Box
 from lungmark.imaging.volume import Volume
+from lungmark.problems import Gone
 from lungmark.studies.tables import Series
 
+_FILE, _AT_ONCE = "slices.zst", 32
 # A third quicker than level 1, for 6% more bytes.
 _QUICK = zstandard.ZstdCompressionParameters(
     strategy=zstandard.STRATEGY_FAST,
@@ -34,29 +37,44 @@ def frames_of(volume: Volume) -> list[bytes]:
 
 def store_frames(blobs: Blobs, folder: str, frames: list[bytes]) -> list[int]:
     """Returns where each slice starts, and where the last ends."""
-    blobs.put(_key(folder), *frames)
+    blobs.put(key_of(folder), *frames)
     return [0, *accumulate(map(len, frames))]
+
+
+def require_pixels(series: Series) -> None:
+    if series.pixels_dropped_at:
+        raise Gone(
+            f"The images of this series were removed on {series.pixels_dropped_at:%Y-%m-%d}, being old. "
+            "Send or fetch it again to bring them back."
+        )
 
 
 class StoredVolume:
     """Reads only the slices that are asked for."""
 
     def __init__(self, blobs: Blobs, series: Series) -> None:
+        require_pixels(series)
         self.geometry = series.geometry
-        self._blobs, self._key, self._offsets = blobs, _key(series.folder), series.slice_offsets
+        self._blobs, self._key, self._offsets = blobs, key_of(series.folder), series.slice_offsets
 
     def packed(self, start: int, stop: int) -> bytes:
         return self._blobs.get_range(self._key, self._offsets[start], self._offsets[stop])
 
-    def unpacked(self, z: int) -> bytes:
-        return zstandard.decompress(self.packed(z, z + 1))
+    def unpacked(self, start: int, stop: int) -> Iterator[bytes]:
+        """Slice by slice, though many are fetched at once, since each request to a bucket costs."""
+        for first in range(start, stop, _AT_ONCE):
+            last = min(first + _AT_ONCE, stop)
+            frames, base = memoryview(self.packed(first, last)), self._offsets[first]
+            for begins, ends in pairwise(self._offsets[first : last + 1]):
+                yield zstandard.decompress(frames[begins - base : ends - base])
 
     def crop(self, box: Box) -> Volume:
         geometry, (slices, rows, columns) = self.geometry.cropped(box), box
         hu = np.empty(geometry.shape, dtype="<i2")
         pairs = hu.view(np.uint8).reshape(*hu.shape, 2)
-        for z, pair in zip(range(self.geometry.shape[0])[slices], pairs, strict=True):
-            planes = np.frombuffer(self.unpacked(z), np.uint8).reshape(2, *self.geometry.shape[1:])
+        wanted = range(self.geometry.shape[0])[slices]
+        for data, pair in zip(self.unpacked(wanted.start, wanted.stop), pairs, strict=True):
+            planes = np.frombuffer(data, np.uint8).reshape(2, *self.geometry.shape[1:])
             pair[..., 0], pair[..., 1] = planes[:, rows, columns]
         return Volume(hu, geometry)
 
@@ -65,11 +83,21 @@ def load_volume(blobs: Blobs, series: Series) -> Volume:
     return StoredVolume(blobs, series).crop(np.s_[:, :, :])
 
 
+def hu_bytes(frame: bytes) -> bytes:
+    """A stored slice as little-endian int16."""
+    low, high = np.frombuffer(zstandard.decompress(frame), np.uint8).reshape(2, -1)
+    return np.stack((low, high), axis=1).tobytes()
+
+
 def _pack(hu: NDArray[np.int16]) -> bytes:
     planes = np.empty((2, *hu.shape), np.uint8)
     planes[0], planes[1] = hu, hu >> 8
     return zstandard.ZstdCompressor(compression_params=_QUICK).compress(planes.data)
 
 
-def _key(folder: str) -> str:
-    return f"{folder}/slices.zst"
+def key_of(folder: str) -> str:
+    return f"{folder}/{_FILE}"
+
+
+def is_key(key: str) -> bool:
+    return key.endswith(_FILE)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from lungmark.audit.service import Actor
 from lungmark.core.access import Role
 from lungmark.core.api import ADMINS_ONLY, CurrentCaller, CurrentSite, Db, Id, Page
 from lungmark.core.database import find
@@ -31,17 +32,20 @@ _FORM = {"multipart/form-data": {"schema": {"type": "object", "properties": {"fi
     max_body_size=MAX_UNPACKED_BYTES,
     openapi_extra={"requestBody": {"required": True, "content": _FORM}},
 )
-async def import_studies(request: Request, site: CurrentSite, deidentify: bool = False) -> Response:
+async def import_studies(
+    request: Request, site: CurrentSite, caller: CurrentCaller, deidentify: bool = False
+) -> Response:
     """Import DICOM, NIfTI and MetaImage files and zips. Send `Accept: application/x-ndjson` for progress."""
     with ExitStack() as cleanup:
         sources = await upload.receive_files(
-            request, cleanup.enter_context(site.scratch()), "multipart/form-data"
+            site, request, cleanup.enter_context(site.scratch()), "multipart/form-data"
         )
         received = cleanup.pop_all()
 
     def work(progress: Progress) -> ImportResult:
         with received:
-            return service.import_sources(site, sources, progress, service.Intake(deidentify)).or_refusal()
+            intake = service.Intake(deidentify, by=Actor(caller.id, caller.address))
+            return service.import_sources(site, sources, progress, intake).or_refusal()
 
     return await answer_with_progress(request, work)
 
@@ -75,7 +79,7 @@ def get_slices(
     stored, kind = StoredVolume(site.blobs, series), "application/octet-stream"
     if "zstd" in request.headers.get("accept-encoding", ""):
         return Response(stored.packed(z, z + count), media_type=kind, headers={"Content-Encoding": "zstd"})
-    return Response(b"".join(map(stored.unpacked, range(z, z + count))), media_type=kind)
+    return Response(b"".join(stored.unpacked(z, z + count)), media_type=kind)
 
 
 @api.get("/scanners")

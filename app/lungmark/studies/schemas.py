@@ -3,7 +3,7 @@ from typing import Literal, Self
 
 from pydantic import AliasPath, Field
 
-from lungmark.core.api import Input, Output, Paging
+from lungmark.core.api import MAX_ID, Input, Output, Paging
 from lungmark.problems import Invalid
 from lungmark.studies.tables import ReadingMode, ReadState, Status
 
@@ -17,6 +17,7 @@ class WorklistQuery(Paging):
     mine: bool = Field(False, description="Only those assigned to you that you have not signed.")
     sort: SortKey = Field("received", description="`disagreement`, of unread studies, is what to mark next.")
     order: Literal["asc", "desc"] = "desc"
+    count_to: int | None = Field(None, ge=1, le=MAX_ID, description="`total` stops here, which is quicker.")
 
 
 class Mode(Input):
@@ -55,6 +56,7 @@ class SeriesOut(Output):
     late: bool = Field(
         description="It, or slices of it, arrived after signing, and no signed read covers it."
     )
+    pixels_dropped_at: datetime | None = Field(description="When retention removed its images.")
     limitations: list[str] = Field(description="Why the analysis may have missed nodules.")
     status: Status
     status_reason: str | None

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.core.database import find, lock
 from lungmark.core.site import Site
+from lungmark.detect.scope import lacks_some_lung
 from lungmark.imaging import dicom
 from lungmark.studies import originals
 from lungmark.studies.identity.holding import held_uids, is_disputed
@@ -17,7 +18,7 @@ from lungmark.studies.importing import import_sources, pseudonyms_for
 from lungmark.studies.intake import Intake
 from lungmark.studies.originals import checksum, files_of, volume_of
 from lungmark.studies.patients import identity_of, study_named
-from lungmark.studies.pixels import StoredVolume, load_volume
+from lungmark.studies.pixels import StoredVolume, load_volume, require_pixels
 from lungmark.studies.primary import choose_primary, preferred
 from lungmark.studies.schemas import ImportResult, PatientOut, SkippedOut, StudyOut
 from lungmark.studies.tables import Assignee, Patient, ReadingMode, ReadState, Series, Status, Study
@@ -52,6 +53,7 @@ __all__ = [
     "pseudonyms_for",
     "reading_mode",
     "receive_files",
+    "require_pixels",
     "study_named",
     "volume_of",
 ]
@@ -70,6 +72,7 @@ def set_lungs(db: Session, series_id: int, volume_ml: float, limitations: list[s
     series = find(db, Series, series_id)
     study = lock(db, Study, series.study_id)
     series.lung_volume_ml, series.limitations = volume_ml, limitations
+    series.lacks_some_lung = lacks_some_lung(limitations)
     choose_primary(study.series)
 
 
@@ -88,9 +91,8 @@ def note_signature(db: Session, study_id: int, user_id: int | None, series_ids: 
 def mark_stale(db: Session) -> bool:
     """The analysed series of every study that no one has opened. Says if there are any."""
     unopened = Series.study_id.in_(sa.select(Study.id).where(~Study.opened))
-    db.execute(
-        sa.update(Series).where(_CURRENT, unopened, Series.status == Status.ANALYSED).values(stale=True)
-    )
+    scorable = (Series.status == Status.ANALYSED) & Series.pixels_dropped_at.is_(None)
+    db.execute(sa.update(Series).where(_CURRENT, unopened, scorable).values(stale=True, attempts=0))
     return count_stale(db) > 0
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
+from lungmark.audit import service as audit
 from lungmark.core import jobs
 from lungmark.core.database import lock, now
 from lungmark.core.site import Site
@@ -26,7 +27,7 @@ from lungmark.studies.tables import Original, ReadState, Series, Study
 
 
 class Overtaken(Exception):
-    """Another import stored files of this series while this one was decoding."""
+    """While this import was decoding, another stored files of the series, or some were erased."""
 
 
 def store_blobs(
@@ -81,6 +82,9 @@ def store_rows(
     )
 
     before = {series.folder: series for series in study.series if series.series_uid == files.series_uid}
+    for row in rows:
+        if (back := before.get(row.folder)) and back.pixels_dropped_at:
+            back.pixels_dropped_at, back.pixels_back_at, back.slice_offsets = None, now(), row.slice_offsets
     added = [row for row in rows if before.pop(row.folder, None) is None]
     for outgrown in before.values():
         outgrown.retired_at, outgrown.is_primary = now(), False
@@ -97,4 +101,5 @@ def store_rows(
     choose_primary(study.series)
     for row in added:
         jobs.enqueue(db, jobs.Job.ANALYSE, row.id, priority=intake.priority)
+    audit.record(db, intake.by, audit.Act.CHANGED, "Import a series", study.as_subject)
     return study.id, len(added)

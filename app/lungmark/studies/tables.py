@@ -6,6 +6,7 @@ from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from lungmark.accounts.service import User
+from lungmark.audit.service import Subject
 from lungmark.core.database import Record, Table, owned_by
 from lungmark.imaging.dicom import PatientInfo
 from lungmark.imaging.geometry import Geometry
@@ -118,6 +119,10 @@ class Study(Record):
         return cls.blind & cls.assignees.any(~Assignee.signed)
 
     @property
+    def as_subject(self) -> Subject:
+        return Subject(self.patient.id, self.patient.patient_id, self.id)
+
+    @property
     def primary(self) -> "Series":
         """The series that opens first, and whose status is the study's."""
         return next(series for series in self.series if series.is_primary)
@@ -167,6 +172,7 @@ class Series(Record):
     late: Mapped[bool] = mapped_column(default=False)
     lung_volume_ml: Mapped[float | None]
     limitations: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
+    lacks_some_lung: Mapped[bool] = mapped_column(server_default=sa.false())
     status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
     status_reason: Mapped[str | None]
     finding_count: Mapped[int | None]
@@ -176,6 +182,9 @@ class Series(Record):
     # The id of the model whose findings it shows.
     scored_by: Mapped[int | None]
     disagreement: Mapped[float | None]
+    pixels_back_at: Mapped[datetime | None]
+    # With them went the original files. Sending those again brings both back.
+    pixels_dropped_at: Mapped[datetime | None]
 
     study: Mapped[Study] = relationship()
 
@@ -198,3 +207,13 @@ class Original(Table):
     series_uid: Mapped[str] = mapped_column(primary_key=True)
     sop_uid: Mapped[str] = mapped_column(primary_key=True)
     sha256: Mapped[str]
+
+
+class Erasure(Record):
+    """An order to remove blobs. It is kept when done, so that an import can tell that there has been one."""
+
+    __tablename__ = "erasures"
+
+    folder: Mapped[str] = mapped_column(index=True)
+    only_pixels: Mapped[bool]
+    done: Mapped[bool] = mapped_column(default=False)

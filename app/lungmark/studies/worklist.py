@@ -1,6 +1,5 @@
 """Finding studies, and what is told of them."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
@@ -9,13 +8,14 @@ from sqlalchemy.orm import Session
 from lungmark.core.database import page_of
 from lungmark.problems import Conflict
 from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
+from lungmark.studies.searching import matching
 from lungmark.studies.tables import Assignee, ModeChoice, Patient, ReadingMode, Series, Study
 
 _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
     "received": Study.id,
     "date": Study.acquired_at,
     # It starts with the name, without case or accents; where there is no name, with the id.
-    "patient": Study.search_text,
+    "patient": sa.func.substr(Study.search_text, sa.text("1"), sa.text("100")),
     "accession": Study.accession,
     "status": Series.status,
     "read_state": Study.read_state,
@@ -23,14 +23,8 @@ _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
 }
 
 
-def search_words(text: str) -> list[str]:
-    """Folded so that "jerome buc" finds "Buc^Jérôme"."""
-    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return "".join(" " if c in "^=,\0" else c for c in letters).split()
-
-
 def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequence[Study], int]:
-    query = sa.select(Study).where(_matches(wanted.q))
+    query = sa.select(Study).where(matching(db, wanted.q))
     if wanted.status or wanted.sort in ("status", "disagreement"):
         query = query.join(Series, (Series.study_id == Study.id) & Series.is_primary)
     if wanted.status:
@@ -40,19 +34,17 @@ def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequ
     if wanted.mine:
         query = query.where(awaits(user_id))
     direction = sa.asc if wanted.order == "asc" else sa.desc
-    query = query.order_by(direction(_SORT_COLUMNS[wanted.sort]).nulls_last(), direction(Study.id))
-    return page_of(db, query, wanted.limit, wanted.offset)
+    first = direction(_SORT_COLUMNS[wanted.sort])
+    # Where there are no nulls, asking for them last only keeps PostgreSQL from its index.
+    query = query.order_by(
+        first.nulls_last() if wanted.sort in ("date", "disagreement") else first, direction(Study.id)
+    )
+    return page_of(db, query, wanted.limit, wanted.offset, wanted.count_to)
 
 
-def patients_matching(text: str) -> sa.Select[Patient]:
-    with_a_match = Patient.id.in_(sa.select(Study.patient_pk).where(_matches(text)))
+def patients_matching(db: Session, text: str) -> sa.Select[Patient]:
+    with_a_match = Patient.id.in_(sa.select(Study.patient_pk).where(matching(db, text)))
     return sa.select(Patient).where(with_a_match).order_by(Patient.id.desc())
-
-
-def _matches(text: str) -> sa.ColumnElement[bool]:
-    words = (Study.search_text.contains(word, autoescape=True) for word in search_words(text))
-    # A UID matches only whole: its long runs of digits hold most short ids by chance.
-    return sa.and_(sa.true(), *words) | (Study.study_uid == text.strip())
 
 
 def awaits(user_id: int) -> sa.ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """A site's blocks, with their features and labels, as a table for research."""
 
 import csv
+from contextlib import suppress
 from pathlib import Path
 
 from lungmark.analysis import service as analyses
@@ -10,6 +11,7 @@ from lungmark.detect.detector import compressed
 from lungmark.detect.labels import Label, label_blocks
 from lungmark.detect.lung_blocks import FEATURES
 from lungmark.detect.profiles import Profile
+from lungmark.problems import Gone, NotFound
 from lungmark.progress import Progress
 from lungmark.studies import service as studies
 from lungmark.training.entries import entries_of
@@ -26,7 +28,10 @@ def export_blocks(site: Site, path: Path, profile: Profile, progress: Progress) 
         writer.writerow(["patient", *FEATURES[profile], "label"])
         for done, entry in enumerate(entries):
             progress("Exporting", done, len(entries))
-            if (blocks := blocks_of(site, entry.series.id, networks_sha256)) is None:
+            blocks = None
+            with suppress(Gone, NotFound):
+                blocks = blocks_of(site, entry.series.id, networks_sha256)
+            if blocks is None:
                 continue
             labels = label_blocks(blocks, entry.series.geometry, entry.opinions, profile)
             for features, label in zip(compressed(blocks.features), labels, strict=True):

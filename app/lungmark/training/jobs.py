@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from lungmark.analysis import service as analyses
 from lungmark.core import jobs
 from lungmark.core.database import find, lock
+from lungmark.core.outages import is_outage
 from lungmark.core.site import Site
 from lungmark.detect.examples import TooFewExamples
 from lungmark.problems import Conflict
@@ -46,13 +47,16 @@ def train(site: Site, run_id: int) -> None:
             )
         making = Making(site, run, training, held_out, partial(_progress, site, run_id))
         try:
-            model = given or making.model()
-            _store(site, run_id, model, making.comparison(model))
+            with jobs.uncounted_if_cut_off(site.engine, TrainingRun.attempts, run_id):
+                model = given or making.model()
+                _store(site, run_id, model, making.comparison(model))
         except _RunIsOver:
             raise
         except TooFewExamples as error:
             _fail(site, run_id, str(error))
         except Exception as error:
+            if is_outage(error):
+                raise
             log.exception("Training run %d failed", run_id)
             _fail(
                 site, run_id, f"Training failed ({type(error).__name__}). The worker's log has the details."

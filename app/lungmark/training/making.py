@@ -1,6 +1,7 @@
 """In the worker: from a run's frozen data to a model, and to its comparison with the one in use."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from lungmark.analysis import service as analyses
@@ -15,6 +16,7 @@ from lungmark.detect.examples import Case, Examples, draw_examples
 from lungmark.detect.fitting import Start, fit_detector
 from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.profiles import Profile
+from lungmark.problems import Gone, NotFound
 from lungmark.progress import Progress
 from lungmark.studies.service import Series
 from lungmark.training.cohort import OPINIONS
@@ -45,9 +47,10 @@ class Making:
             start, fitting = replace(start, as_it_sees=before), self.between(0.75, 0.8)
         else:
             cases = self._cases(self.training, networks_sha256, "Labelling blocks", self.between(0, 0.2))
-            examples, fitting = draw_examples(cases, run.seed), self.between(0.2, 0.8)
+            examples, fitting = draw_examples((case for _, case in cases), run.seed), self.between(0.2, 0.8)
         fit = fit_detector(examples, run.profile, run.seed, fitting, run.learner, start)
-        by_round = map(evaluate, self._tallies(fit.rounds, networks_sha256, self.between(0.8, 0.9)))
+        tallies = self._tallies(fit.rounds, networks_sha256, self.between(0.8, 0.9))
+        by_round = (evaluate(list(each.values())) for each in tallies)
         return analyses.Model(
             profile=run.profile,
             learner=run.learner,
@@ -89,8 +92,10 @@ class Making:
             )[0]
             for each, at in zip(models, (0.9, 0.93, 0.96), strict=False)
         ]
+        shared = [series_id for series_id in tallies[0] if all(series_id in each for each in tallies)]
+        compared = compare(*([each[series_id] for series_id in shared] for each in tallies))
         return Comparison(
-            run_id=self.run.id, active_id=active.id, synthetic=self.run.synthetic, **asdict(compare(*tallies))
+            run_id=self.run.id, active_id=active.id, synthetic=self.run.synthetic, **asdict(compared)
         )
 
     def _fine_tuned(self, starters_sha256: str) -> tuple[str, Examples, Examples]:
@@ -103,32 +108,36 @@ class Making:
         before, planes, progress = [], [], self.between(0, 0.4)
         for done, entry in enumerate(self.training):
             progress("Reading the scans", done, len(self.training))
-            if seen := with_planes(self.site, entry.series_id, starter):
-                before.append(self._case(entry, Profile.CONTEXT, seen[0]))
-                planes.append(seen[1])
+            with suppress(Gone, NotFound):
+                if seen := with_planes(self.site, entry.series_id, starter):
+                    before.append(self._case(entry, Profile.CONTEXT, seen[0]))
+                    planes.append(seen[1])
         networks, after = adapted(starter, before, planes, self.run.seed, self.between(0.4, 0.75))
         sha256 = analyses.store_model_file(self.site.blobs, networks)
         return sha256, draw_examples(before, self.run.seed), draw_examples(after, self.run.seed)
 
     def _tallies(
         self, detectors: Sequence[Detector], networks_sha256: str | None, progress: Progress
-    ) -> list[list[Tally]]:
-        """For each detector, those of the held-out scans."""
-        tallies: list[list[Tally]] = [[] for _ in detectors]
-        for case in self._cases(self.held_out, networks_sha256, "Measuring on held-out patients", progress):
+    ) -> list[dict[int, Tally]]:
+        """For each detector, those of the held-out scans by series."""
+        tallies: list[dict[int, Tally]] = [{} for _ in detectors]
+        for series_id, case in self._cases(
+            self.held_out, networks_sha256, "Measuring on held-out patients", progress
+        ):
             for detector, its_own in zip(detectors, tallies, strict=True):
-                its_own.append(Tally.of(detector, case))
+                its_own[series_id] = Tally.of(detector, case)
         return tallies
 
     def _cases(
         self, entries: Sequence[RunSeries], networks_sha256: str | None, stage: str, progress: Progress
-    ) -> Iterator[Case]:
-        """Those that show lungs. One that these networks have yet to describe is tiled now."""
+    ) -> Iterator[tuple[int, Case]]:
+        """By series, those that show lungs and are still here. They are tiled now if need be."""
         profile = Profile.CONTEXT if networks_sha256 else Profile.PAPER
         for done, entry in enumerate(entries):
             progress(stage, done, len(entries))
-            if (blocks := blocks_of(self.site, entry.series_id, networks_sha256)) is not None:
-                yield self._case(entry, profile, blocks)
+            with suppress(Gone, NotFound):
+                if (blocks := blocks_of(self.site, entry.series_id, networks_sha256)) is not None:
+                    yield entry.series_id, self._case(entry, profile, blocks)
 
     def _case(self, entry: RunSeries, profile: Profile, blocks: LungBlocks) -> Case:
         with self.site.transaction() as db:

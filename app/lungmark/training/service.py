@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
 from lungmark.core import jobs
-from lungmark.core.database import find, lock, now, page_of
+from lungmark.core.database import find, lock, now, page_of, take_turns
 from lungmark.detect.learners import Learner
 from lungmark.problems import Conflict
 from lungmark.reading import service as reading
@@ -63,8 +63,9 @@ def start_comparison(db: Session, user_id: int, model_id: int) -> TrainingRun:
 
 def _recorded(db: Session, user_id: int, request: RunRequest, *, synthetic: bool) -> TrainingRun:
     settings = request.model_dump(mode="json") | {"learner": request.learner or Learner.PL_TRI_TRAINING}
+    # Or two requests could assign one patient to both sides.
+    take_turns(db, "training")
     db.add(run := TrainingRun(user_id=user_id, synthetic=synthetic, learner_reason="", **settings))
-    # From this write on, two requests take turns, and cannot assign one patient to both sides.
     db.flush()
     return run
 

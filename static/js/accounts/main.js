@@ -21,8 +21,8 @@ function reveal(explanation, secret) {
 }
 
 /** @param {User} user */
-async function revealLink({ id, name }) {
-  const { path } = await call("POST", `/users/${id}/password-link`);
+async function revealLink({ id, name }, kind = "link") {
+  const { path } = await call("POST", `/users/${id}/password-${kind}`);
   reveal(`Give this link to ${name}, to choose a password. It works once, within three days.`, location.origin + path);
 }
 
@@ -30,16 +30,18 @@ async function revealLink({ id, name }) {
 function userRow(user) {
   const change = (/** @type {object} */ fields) => () => call("PATCH", `/users/${user.id}`, fields);
   const otherRole = user.role === "admin" ? "radiologist" : "admin";
-  const state = user.disabled ? tag("Disabled") : user.has_password ? tag("Active", "good") : tag("No password", "warn");
-  const link = button("Password link", () => revealLink(user));
-  const enabled = [link, button(`Make ${otherRole}`, change({ role: otherRole })), button("Disable", change({ disabled: true }))];
+  const state = user.disabled ? tag("Disabled") : user.has_password ? tag("Active", "good") : user.single_sign_on ? tag("Single sign-on", "good") : tag("No password", "warn");
   const isMe = String(user.id) === document.body.dataset.user;
-  return row([user.name, user.role, state], isMe ? [link] : user.disabled ? [button("Enable", change({ disabled: false }))] : enabled);
+  const reset = async () => confirm(`End the password and sessions of ${user.name} now?`) && revealLink(user, "reset");
+  const link = user.has_password && !isMe ? button("Reset password", reset) : button("Password link", () => revealLink(user));
+  const local = user.single_sign_on ? [] : [link, !isMe && button(`Make ${otherRole}`, change({ role: otherRole }))];
+  const enabled = [...local, button("Disable", change({ disabled: true }))];
+  return row([user.name, user.role, state], isMe ? local : user.disabled ? [button("Enable", change({ disabled: false }))] : enabled);
 }
 
 /** @param {Token} token */
-function tokenRow({ id, label, user, created_at }) {
-  return row([label, user.name, moment(created_at)], [button("Revoke", () => call("DELETE", `/tokens/${id}`))]);
+function tokenRow({ id, label, user, created_at, expires_at }) {
+  return row([label, user.name, moment(created_at), moment(expires_at)], [button("Revoke", () => call("DELETE", `/tokens/${id}`))]);
 }
 
 async function refresh() {

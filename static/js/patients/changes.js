@@ -1,8 +1,8 @@
-/** The three ways to change whose a study is. Each asks for a reason first. */
+/** Changing whose a study is, and deleting a patient. Each asks first. */
 
 import { call } from "../shared/api.js";
 import { answerTo, byId, checkbox, el, fill } from "../shared/dom.js";
-import { dotted, examDate, patientFacts, patientName } from "../shared/wording.js";
+import { counted, dotted, examDate, patientFacts, patientName } from "../shared/wording.js";
 
 /** @type {HTMLFormElement} */
 const form = byId("change");
@@ -52,4 +52,11 @@ export async function split(patient) {
 /** @param {Person} person */
 function suggest({ patient_id, issuer, name, birth_date, sex }) {
   for (const [field, value] of Object.entries({ patient_id, issuer, patient_name: name, birth_date, sex })) form[field].value = value ?? "";
+}
+
+/** @param {Patient} patient */
+export async function remove(patient) {
+  fill(byId("deleted"), `Delete ${inFull(patient)}, with ${counted(patient.studies.length, "study", "studies")}?`);
+  byId("understood").checked = false;
+  if (await answerTo(byId("delete-dialog"))) await call("DELETE", `/patients/${patient.id}`);
 }

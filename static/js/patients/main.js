@@ -4,7 +4,7 @@ import { attempt } from "../shared/alerts.js";
 import { call } from "../shared/api.js";
 import { byId, el, fill, fillRows, row, withDetail } from "../shared/dom.js";
 import { counted, dotted, examDate, moment, patientFacts, patientName } from "../shared/wording.js";
-import { inFull, merge, rule, split } from "./changes.js";
+import { inFull, merge, remove, rule, split } from "./changes.js";
 
 const ACTS = { merged: "Merged", split: "Split", corrected: "Correction accepted", declined: "Correction declined" };
 
@@ -27,7 +27,7 @@ function correctionRow(each) {
 function patientRow(patient) {
   const studies = patient.studies.map((study) => el("div", {}, el("a", { href: `/studies/${study.id}` }, dotted(examDate(study), study.description))));
   const former = merging;
-  const alone = [button("Merge…", () => (merging = patient)), button("Split…", () => split(patient))];
+  const alone = [button("Merge…", () => (merging = patient)), button("Split…", () => split(patient)), button("Delete…", () => remove(patient))];
   const target = former && former.id !== patient.id && button("Into this one", () => merge(former, patient).finally(() => (merging = null)));
   return row([who(patient), el("div", {}, ...studies)], former ? [target] : alone);
 }

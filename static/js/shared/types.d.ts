@@ -24,6 +24,7 @@ interface Voxels {
 
 interface Series extends Analysed, Voxels {
   id: number;
+  pixels_dropped_at: string | null;
   acquisition: string;
   number: number | null;
   description: string;
@@ -279,11 +280,13 @@ interface User {
   role: "radiologist" | "admin";
   disabled: boolean;
   has_password: boolean;
+  single_sign_on: boolean;
 }
 
 interface Token {
   id: number;
   label: string;
   user: User;
+  expires_at: string;
   created_at: string;
 }

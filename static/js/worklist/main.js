@@ -12,6 +12,7 @@ import { studyRow } from "./rows.js";
 import { showTroubles } from "./troubles.js";
 
 const PAGE_SIZE = 25;
+const COUNTED_AHEAD = 500;
 const FILTERS = ["q", "mine", "read_state", "status"];
 const NEWEST_FIRST = ["received", "date"];
 // What is searched for is a patient's name, and addresses end up in the browser's history and proxies' logs.
@@ -34,9 +35,9 @@ const drawRows = whenChanged((/** @type {Study[]} */ studies) => {
 });
 
 async function refresh() {
-  const asked = query.toString();
+  const [asked, most] = [query.toString(), offset() + COUNTED_AHEAD];
   /** @type {Page<Study>} */
-  const { items, total } = await call("GET", `/studies?${asked}&limit=${PAGE_SIZE}`);
+  const { items, total } = await call("GET", `/studies?${asked}&limit=${PAGE_SIZE}&count_to=${most + 1}`);
   if (asked !== query.toString()) return;
   if (!items.length && offset() > 0) return change({ offset: "" });
 
@@ -44,7 +45,7 @@ async function refresh() {
   byId("welcome").hidden = !isNewSite;
   byId("list").hidden = isNewSite;
   drawRows(items);
-  const range = `${offset() + 1}–${offset() + items.length} of ${counted(total, "study", "studies")}`;
+  const range = `${offset() + 1}–${offset() + items.length} of ${total > most ? "more than " : ""}${counted(Math.min(total, most), "study", "studies")}`;
   fill(byId("range"), total ? range : "No study matches.");
   byId("previous-page").disabled = offset() === 0;
   byId("next-page").disabled = offset() + items.length >= total;

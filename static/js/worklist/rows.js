@@ -21,7 +21,7 @@ export function studyRow(study, onAssign) {
     cell([link, study.synthetic && syntheticTag()], patientFacts(study.patient)),
     cell([examDate(study), " ", study.is_prior && tag("Prior")], study.description),
     cell([study.accession || "–"]),
-    cell([`${seriesSize(primary)} `, warnings.length > 0 && tag(counted(warnings.length, "warning"), "warn")], others),
+    cell([`${seriesSize(primary)} `, primary.pixels_dropped_at && tag("Images removed"), warnings.length > 0 && tag(counted(warnings.length, "warning"), "warn")], others),
     cell([moment(study.created_at)]),
     cell([isLimited ? tag("Analysed in part", "warn") : tag(...STATUS[study.status])], dotted(count, study.status_reason, ...study.limitations)),
     cell([tag(...READ_STATE[study.read_state]), " ", study.series.some(({ late }) => late) && tag("New images", "warn"), study.late_prior && tag("New prior", "warn")]),

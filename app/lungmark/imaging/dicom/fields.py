@@ -14,6 +14,8 @@ from lungmark.imaging.dicom.elements import Coding, elements
 from lungmark.imaging.dicom.skipped import damaged
 
 _DELIMITERS = TEXT_VR_DELIMS | PN_DELIMS | {ord("=")}
+# What is looked up by must fit in a database's index.
+_LONGEST_NAME_BYTES = 400
 
 
 class Fields:
@@ -24,7 +26,10 @@ class Fields:
         self._coding = coding
 
     def raw(self, keyword: str) -> bytes:
-        return self._values.get(keyword_dict[keyword], b"")
+        value = self._values.get(keyword_dict[keyword], b"")
+        if len(value) > _LONGEST_NAME_BYTES and keyword.endswith(("UID", "PatientID", "AccessionNumber")):
+            raise damaged(f"its {keyword} is far longer than DICOM allows")
+        return value
 
     def code(self, keyword: str) -> str:
         """A value whose characters do not depend on the character set: a UID, a code, a date."""

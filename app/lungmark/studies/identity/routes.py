@@ -26,7 +26,7 @@ pages = APIRouter(dependencies=ADMINS_ONLY)
 
 @api.get("/patients")
 def list_patients(db: Db, wanted: Annotated[PatientQuery, Query()]) -> Page[PatientWithStudies]:
-    found, total = page_of(db, worklist.patients_matching(wanted.q), wanted.limit, wanted.offset)
+    found, total = page_of(db, worklist.patients_matching(db, wanted.q), wanted.limit, wanted.offset)
     studies = worklist.describe(db, moving.studies_of(db, [patient.id for patient in found]))
     items = [
         PatientWithStudies(

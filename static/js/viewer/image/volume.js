@@ -23,7 +23,8 @@ export class Volume {
   #spare;
 
   /** @param {Series} series @param {(share: number) => void} onArrival */
-  constructor({ id, shape: [count, rows, columns] }, onArrival) {
+  constructor({ id, shape: [count, rows, columns], pixels_dropped_at }, onArrival) {
+    this.#isStopped = Boolean(pixels_dropped_at);
     this.id = id;
     this.count = count;
     this.rows = rows;

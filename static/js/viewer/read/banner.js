@@ -35,6 +35,7 @@ export function startBanner() {
   watch(["outdated", "read"], () => {
     const { signed_at, series_ids = [], amendment_reason } = state.read ?? {};
     const warnings = [
+      series.pixels_dropped_at && `The images were removed on ${moment(series.pixels_dropped_at)}, being old. Marks and reports remain. Send or fetch the study again to see them.`,
       state.outdated && "More slices of this series have arrived. Reload the page to see them.",
       signed_at && !series_ids.includes(series.id) && "Your signed read does not cover this series, or slices of it arrived later.",
       !signed_at && amendment_reason && `Amending: ${amendment_reason}. The signed read stands until you sign this.`,

@@ -1,0 +1,1 @@
+"""The log of who saw, changed, exported or deleted what."""

@@ -1,0 +1,94 @@
+"""Entering each request in the audit log. A new route is entered without anyone seeing to it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+from fastapi import Request
+from sqlalchemy.orm import Session
+
+from lungmark.analysis.service import Analysis, Finding
+from lungmark.audit import service as audit
+from lungmark.audit.service import Act
+from lungmark.core.api import MAX_ID, CurrentCaller, CurrentSite, Db
+from lungmark.exchange.tables import Delivery
+from lungmark.problems import Forbidden
+from lungmark.reading.service import Read
+from lungmark.reporting.tables import FollowUp
+from lungmark.studies.service import Correction, Patient, Series, Study
+
+_BY_METHOD = {"GET": Act.SAW, "HEAD": Act.SAW, "DELETE": Act.DELETED}
+# The routes whose method does not say what they do.
+_BY_ROUTE = {
+    Act.SAW: "align open_read request_saliency",
+    Act.CHANGED: "reopen_follow_up sign_out",
+    Act.EXPORTED: "download_findings download_read export_follow_ups export_marks export_model send_findings "
+    "send_read get_report_as_json get_report_as_pdf get_report_as_text",
+    # These tell nothing of any patient.
+    None: "touch_session get_workers get_reading_mode list_scanners get_acceptance list_pacs get_receiving "
+    "get_listener list_peers count_troubles list_runs get_run get_policy list_models get_model "
+    "list_promotions list_users list_tokens get_system get_storage",
+}
+ACTS = {route: act for act, routes in _BY_ROUTE.items() for route in routes.split()}
+
+_STUDY = sa.select(Patient.id, Patient.patient_id, Study.id).join_from(Study, Study.patient)
+_ANALYSIS = _STUDY.join(Series, Series.study_id == Study.id).join(Analysis)
+# How each parameter of a path leads to a patient.
+_SUBJECTS: dict[str, tuple[sa.Select[*tuple[Any, ...]], sa.SQLColumnExpression[int]]] = {
+    "study_id": (_STUDY, Study.id),
+    "patient_id": (sa.select(Patient.id, Patient.patient_id), Patient.id),
+    "analysis_id": (_ANALYSIS, Analysis.id),
+    "finding_id": (_ANALYSIS.join(Finding), Finding.id),
+    **{
+        name: (_STUDY.join(table, table.study_id == Study.id), table.id)
+        for name, table in (
+            ("series_id", Series),
+            ("read_id", Read),
+            ("follow_up_id", FollowUp),
+            ("correction_id", Correction),
+            ("delivery_id", Delivery),
+        )
+    },
+}
+
+
+def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCaller) -> Iterator[None]:
+    """In the request's own transaction, which ends before the answer: with no entry, nothing is served."""
+    route = request.scope["route"].name
+    act, actor = (
+        ACTS.get(route, _BY_METHOD.get(request.method, Act.CHANGED)),
+        audit.Actor(caller.id, caller.address),
+    )
+    ids = {
+        name: int(text) for name, text in request.path_params.items() if name.endswith("_id") and _is_id(text)
+    }
+    subject = _subject(db, ids)
+    what = route.replace("_", " ").capitalize() + "".join(
+        f", {name.removesuffix('_id').replace('_', ' ')} {number}" for name, number in ids.items()
+    )
+    try:
+        yield
+    except Forbidden:
+        db.rollback()
+        with site.transaction() as afresh:
+            audit.record(afresh, actor, Act.REFUSED, what, subject)
+        raise
+    if act is Act.SAW:
+        if subject and subject.study_id:
+            audit.record_look(db, actor, "Open the study", subject)
+        elif request.url.path.startswith("/api/"):
+            audit.record_look(db, actor, what, subject)
+    elif act:
+        audit.record(db, actor, act, what, subject)
+
+
+def _is_id(text: str) -> bool:
+    return text.isdecimal() and len(text) <= len(str(MAX_ID)) and int(text) <= MAX_ID
+
+
+def _subject(db: Session, ids: dict[str, int]) -> audit.Subject | None:
+    for name in ids.keys() & _SUBJECTS.keys():
+        query, key = _SUBJECTS[name]
+        if found := db.execute(query.where(key == ids[name])).first():
+            return audit.Subject(*found)
+    return None

@@ -1,0 +1,67 @@
+import pytest
+import sqlalchemy as sa
+
+from tests.api.readers import Reader
+from tests.servers import upload
+
+
+def trail(admin, **query):
+    entries = admin.get("/audit", params=query).raise_for_status().json()["items"][::-1]
+    return [(each["user"], each["act"], each["what"]) for each in entries]
+
+
+@pytest.mark.both_backends
+def test_it_says_who_saw_changed_exported_and_deleted_what(admin, radiologist, chest):
+    upload(admin, chest(2).files[:3])
+    (study,) = upload(admin, chest(1, PatientID="MRN-7").files[:3]).json()["items"]
+    for z in range(3):
+        radiologist.get(f"/series/2/slices/{z}").raise_for_status()
+    reader = Reader(radiologist, study)
+    reader.mark("m", study["series"][0]["origin_mm"], 6).raise_for_status()
+    assert reader.change(marks={"m": {"diameter_mm": -1}}).status_code == 422
+    assert admin.patch(reader.path, json={}).status_code == 403
+    radiologist.get(f"{reader.path}/report.txt").raise_for_status()
+    assert radiologist.delete("/patients/2").status_code == 403
+    expected = [
+        ("admin", "changed", "Import a series"),
+        ("reader", "saw", "Open the study"),
+        ("reader", "changed", "Change read, read 1"),
+        ("admin", "refused", "Change read, read 1"),
+        ("reader", "exported", "Get report as text, read 1"),
+        ("reader", "refused", "Delete patient, patient 2"),
+    ]
+    assert trail(admin, patient="MRN-7") == expected
+    assert trail(admin, user="READ", act="exported") == [expected[4]]
+    assert trail(admin, study_id=1) == [expected[0]]
+    assert trail(admin, until="2000-01-01") == trail(admin, since="9999-12-31") == []
+
+    admin.delete("/patients/2").raise_for_status()
+    assert trail(admin, patient="MRN-7") == [
+        *expected,
+        ("admin", "deleted", "Delete a study with its patient"),
+        ("admin", "deleted", "Delete patient, patient 2"),
+    ]
+    assert "MRN-7" not in admin.get("/audit").text
+
+
+@pytest.mark.both_backends
+@pytest.mark.parametrize("statement", ["UPDATE audit_entries SET what = ''", "DELETE FROM audit_entries"])
+def test_the_database_refuses_to_rewrite_it(site, admin, statement):
+    admin.get("/studies")
+    with pytest.raises(sa.exc.DBAPIError, match="only ever added"), site.transaction() as db:
+        db.execute(sa.text(statement))
+
+
+def test_nothing_is_served_or_changed_without_its_entry(site, admin, add, chest):
+    add(chest(1).files[:3])
+    with site.transaction() as db:
+        db.execute(
+            sa.text("CREATE TRIGGER jam BEFORE INSERT ON audit_entries BEGIN SELECT RAISE(ABORT, ''); END")
+        )
+    for method, path, body in [
+        ("GET", "/series/1/slices/0", None),
+        ("PUT", "/reading-mode", {"mode": "second_reader"}),
+    ]:
+        with pytest.raises(sa.exc.IntegrityError):
+            admin.request(method, path, json=body)
+    assert admin.get("/reading-mode").json() == {"mode": "concurrent"}
