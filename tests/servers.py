@@ -7,8 +7,11 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx2
+
+from tests.forking import Forked
 
 LUNGMARK = Path(sys.executable).with_name("lungmark")
 FINAL = {"analysed", "not_analysed", "failed"}
@@ -61,9 +64,12 @@ def mark_nodules(client, study, nodules, *, sign=True):
 
 
 class Installation:
-    """A data folder, and the processes that have been started on it."""
+    """A data folder, and the processes that have been started on it.
 
-    def __init__(self, folder, command=LUNGMARK):
+    They are forked, unless `command` names an executable such as `LUNGMARK`.
+    """
+
+    def __init__(self, folder, command=None):
         self.folder, self.command = folder, command
         self.log = folder / "processes.log"
         self.environment = os.environ | {
@@ -82,31 +88,47 @@ class Installation:
             process.wait(30)
 
     def run(self, *arguments):
-        command = [self.command, *map(str, arguments)]
-        return subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
+        return self._run(self.command, arguments)
 
     def start(self, *arguments):
-        with self.log.open("a") as log:
-            options = {"env": self.environment, "cwd": self.folder, "stdout": log, "stderr": log}
-            self.processes.append(subprocess.Popen([self.command, *arguments], **options))
+        self.processes.append(self._launch(self.command, arguments, self.log, self.log))
         return self.processes[-1]
 
     def serve(self, *arguments):
         """Start the server on a free port. Sets `url`, and `setup_link` while there is no admin."""
         start = self.log.stat().st_size if self.log.exists() else 0
-        server = self.start("serve", "--port", "0", *arguments)
+        # The server's own worker would import everything afresh, so a forked one takes its place.
+        forks_worker = not self.command and "--no-worker" not in arguments
+        server = self.start("serve", "--port", "0", *arguments, *["--no-worker"] * forks_worker)
 
         def printed(pattern):
             assert server.poll() is None, self.log.read_text()
             found = re.search(pattern, self.log.read_bytes()[start:].decode())
             return found and found[0]
 
-        self.url = wait_for(lambda: printed(r"http://[\d.:]+(?=,)"))
+        self.url = wait_for(lambda: printed(r"http://[\d.:]+(?=,)"), every_s=0.05)
         httpx2.get(f"{self.url}/sign-in", timeout=60, trust_env=False).raise_for_status()
         self.setup_link = printed(r"http://\S+/setup/\S+")
+        if forks_worker:
+            self.start("worker")
         return server
 
     def client(self, user="operator", role="admin"):
-        token = self.run("token", "create", "--user", user, "--role", role).stdout.strip()
+        token = self._run(None, ["token", "create", "--user", user, "--role", role]).stdout.strip()
         headers = {"Authorization": f"Bearer {token}"}
         return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=120, trust_env=False)
+
+    def _run(self, command, arguments):
+        with TemporaryDirectory() as folder:
+            stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+            status = self._launch(command, arguments, stdout, stderr).wait()
+            return subprocess.CompletedProcess(arguments, status, stdout.read_text(), stderr.read_text())
+
+    def _launch(self, command, arguments, stdout, stderr):
+        options = {"env": self.environment, "cwd": self.folder}
+        with stdout.open("a") as output, stderr.open("a") as errors:
+            if command:
+                return subprocess.Popen(
+                    [command, *map(str, arguments)], stdout=output, stderr=errors, **options
+                )
+            return Forked(arguments, stdout=stdout, stderr=stderr, **options)

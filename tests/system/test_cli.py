@@ -3,12 +3,12 @@ import json
 
 import pytest
 
-from tests.servers import Installation, settled_studies
+from tests.servers import LUNGMARK, Installation, settled_studies
 
 
 @pytest.fixture
 def lungmark(tmp_path):
-    with Installation(tmp_path) as installation:
+    with Installation(tmp_path, LUNGMARK) as installation:
         yield installation
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.real_data import DATA, known_nodules, needs_real_data
-from tests.servers import Installation, finished_run, mark_nodules, settled_studies, upload, wait_for
+from tests.servers import LUNGMARK, Installation, finished_run, mark_nodules, settled_studies, upload, wait_for
 
 
 def rows(lungmark, query):
@@ -61,7 +61,7 @@ def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc to find the server's worker")
 @pytest.mark.slow
 def test_the_servers_worker_is_restarted_and_never_outlives_it(chest, tmp_path):
-    with Installation(tmp_path) as lungmark:
+    with Installation(tmp_path, LUNGMARK) as lungmark:
         server = lungmark.serve()
         client = lungmark.client()
 
