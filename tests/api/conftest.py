@@ -1,5 +1,7 @@
 """The application in the test's own process, with the worker's jobs run when the test says."""
 
+import shutil
+
 import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
@@ -16,8 +18,17 @@ from lungmark.worker import HANDLERS
 from tests.servers import mark_nodules, upload
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """The data folder of a new site. Copying it is far quicker than running the migrations."""
+    folder = tmp_path_factory.mktemp("migrated")
+    Site(Settings(data_dir=folder)).engine.dispose()
+    return folder
+
+
 @pytest.fixture
-def site(tmp_path, shortcuts):
+def site(tmp_path, migrated, shortcuts):
+    shutil.copytree(migrated, tmp_path / "data")
     site = Site(Settings(data_dir=tmp_path / "data"))
     yield site
     site.engine.dispose()
