@@ -1,4 +1,5 @@
 import functools
+import gc
 import importlib
 import os
 from pathlib import Path
@@ -14,12 +15,24 @@ pytest.register_assert_rewrite("tests.imaging.dicom.interfaces", "tests.imaging.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+# The libraries make a million lasting objects, and each full collection would spend half a second on them.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@functools.cache
+def small_phantom(seed):
+    return make_phantom(seed, **sitecustomize.SMALL)
+
 
 class Chest:
     """A small synthetic study, as files."""
 
     def __init__(self, seed, folder, attributes):
-        self.phantom = make_phantom(seed, matrix=192, slices=40)
+        self.phantom = small_phantom(seed)
         self.folder = folder
         self.files = write_dicom(self.phantom, folder, **attributes)
         self.nodules = [(nodule.centre_mm, nodule.diameter_mm) for nodule in self.phantom.nodules]
@@ -40,14 +53,15 @@ def chest(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def shortcuts_in_other_processes(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
-    described = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "described"
-    described.mkdir(exist_ok=True)
-    os.environ.update(DESCRIBED_SCANS=str(described), PYTHONPATH=str(Path(sitecustomize.__file__).parent))
+    results = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "remembered"
+    results.mkdir(exist_ok=True)
+    os.environ.update(REMEMBERED_RESULTS=str(results), PYTHONPATH=str(Path(sitecustomize.__file__).parent))
 
 
 @pytest.fixture
 def shortcuts(monkeypatch):
-    sitecustomize.take_shortcuts(importlib.import_module(sitecustomize.DESCRIBING), monkeypatch.setattr)
+    for module, shortcut in sitecustomize.SHORTCUTS.items():
+        shortcut(importlib.import_module(module), monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")

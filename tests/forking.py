@@ -1,9 +1,8 @@
 """`lungmark` as a process of its own, without the seconds that importing PyTorch and the rest would take.
 
-Each is forked from one process that has imported them, and has done nothing else.
+Each is forked from one process that has imported them, by `shortcuts/preloaded.py`.
 """
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -11,7 +10,7 @@ import subprocess
 import sys
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["lungmark.web", "lungmark.worker", "torch._dynamo", "typer", "uvicorn"])
+_forks.set_forkserver_preload(["preloaded"])
 
 
 class Forked:
@@ -44,8 +43,6 @@ class Forked:
 
 
 def _run(command, environment, folder, stdout, stderr):
-    # A collection would write to every inherited object, and so copy all the shared memory.
-    gc.freeze()
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)

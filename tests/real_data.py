@@ -1,6 +1,7 @@
 """Where the public CT lies, for the tests that need it."""
 
 import csv
+import functools
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,10 +14,12 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data in ../shared/data is absent")
 
 
+@functools.cache
 def real_volume(patient):
     with TemporaryDirectory() as scratch:
         (files,), _ = dicom.scan(dicom.sources_in([DATA / "ct" / patient]), Path(scratch))
         (series,), _ = dicom.load(files)
+    series.volume.hu.flags.writeable = False
     return series.volume
 
 

@@ -9,6 +9,7 @@ import SimpleITK
 import zstandard
 
 from lungmark.imaging.dicom import limits, sources_in
+from lungmark.imaging.phantom import make_phantom
 from lungmark.studies.service import import_sources
 from tests.imaging.dicom.phantom import HU, ct_series, turned_series, write
 from tests.servers import mark_nodules, upload
@@ -149,6 +150,8 @@ def test_a_research_file_is_imported_once_and_its_header_reaches_no_other_file(a
 
 def test_the_demo_loads_once(admin, monkeypatch):
     monkeypatch.setattr("lungmark.demo.service._SEEDS", (3, 4))
+    # At its full size, which the other tests of the demo are spared.
+    monkeypatch.setattr("lungmark.demo.service.make_phantom", make_phantom)
     first, again = admin.post("/demo").json(), admin.post("/demo").json()
     assert (first["new_series"], again["new_series"]) == (2, 0)
     assert all(study["synthetic"] and "SYNTHETIC" in study["patient"]["name"] for study in first["items"])

@@ -8,6 +8,11 @@ from lungmark.detect.evaluation import Tally
 from lungmark.detect.froc import Outcome
 
 
+@pytest.fixture(autouse=True)
+def fewer_resamples(monkeypatch):
+    monkeypatch.setattr("lungmark.detect.comparison._RESAMPLES", 300)
+
+
 def tallies(patients=60, *, gain=0.0, threshold=2.3, jitter=0.0, seed=0):
     """Two nodules a patient, and 100 normal objects of which about one passes the threshold."""
     random, own = np.random.default_rng(seed), np.random.default_rng(seed + 1000)

@@ -1,11 +1,8 @@
-# mypy: disable-error-code="no-untyped-call"
-import csv
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+import pydicom
 import pytest
-import SimpleITK
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
@@ -13,7 +10,7 @@ from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.lungs import segment_lungs
 from lungmark.imaging.phantom import Phantom, make_phantom
 from lungmark.imaging.volume import AIR_HU, Volume
-from tests.real_data import DATA, needs_real_data
+from tests.real_data import DATA, known_nodules, needs_real_data, real_volume
 
 Mask = NDArray[np.bool_]
 SOFT_TISSUE_HU = 40
@@ -181,24 +178,15 @@ def test_a_uniform_volume_has_an_empty_mask(chest: Phantom, shape: tuple[int, in
     assert not mask.any()
 
 
-def read_series(folder: Path) -> tuple[str, Volume]:
-    (series_uid,) = SimpleITK.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
-    image = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)))
-    hu = SimpleITK.GetArrayFromImage(image).astype(np.int16)
-    return series_uid, Volume(hu, Geometry(hu.shape, image.GetSpacing()[::-1], image.GetOrigin()))
-
-
 @needs_real_data
 @pytest.mark.parametrize("patient", ["LIDC-IDRI-0001", "LIDC-IDRI-0003"])
 def test_real_lungs_have_an_adult_volume_and_hold_their_luna16_nodules(patient: str) -> None:
-    series_uid, volume = read_series(DATA / "ct" / patient)
-    with (DATA / "luna16_tables" / "annotations.csv").open() as table:
-        nodules = [row for row in csv.DictReader(table) if row["seriesuid"] == series_uid]
+    image = pydicom.dcmread(next((DATA / "ct" / patient).glob("*.dcm")))
+    volume, nodules = real_volume(patient), known_nodules(image.SeriesInstanceUID)
     mask = segment_lungs(volume)
 
     assert 2.5 < mask.sum() * volume.geometry.voxel_mm3 / 1e6 < 8
     assert (volume.hu[mask] < -400).mean() > 0.75
     assert nodules
-    for nodule in nodules:
-        centre = volume.geometry.to_index([float(nodule[f"coord{axis}"]) for axis in "XYZ"])
-        assert mask[ball(volume.geometry, centre, float(nodule["diameter_mm"]) / 2)].all()
+    for centre_mm, diameter_mm in nodules:
+        assert mask[ball(volume.geometry, volume.geometry.to_index(centre_mm), diameter_mm / 2)].all()

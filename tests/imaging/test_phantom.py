@@ -1,4 +1,5 @@
 # mypy: disable-error-code="no-untyped-call"
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from lungmark.imaging.phantom import Phantom, is_synthetic, make_phantom, write_dicom
 
 
+@cache
 def small_phantom(seed: int, nodules: int = 3) -> Phantom:
     return make_phantom(seed, matrix=192, slices=40, nodules=nodules)
 
@@ -24,7 +26,7 @@ def voxels_mm(phantom: Phantom, where: NDArray[np.bool_]) -> NDArray[np.float64]
 
 
 def test_a_seed_gives_one_scan_and_another_seed_another_chest() -> None:
-    first, again, other = small_phantom(1), small_phantom(1), small_phantom(2)
+    first, again, other = small_phantom(1), make_phantom(1, matrix=192, slices=40), small_phantom(2)
 
     assert first.volume.sha256() == again.volume.sha256()
     assert first.nodules == again.nodules != other.nodules

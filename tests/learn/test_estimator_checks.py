@@ -1,3 +1,5 @@
+from functools import partial
+
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lungmark.learn import (
@@ -29,5 +31,6 @@ def expected_failures(estimator):
     expected_failed_checks=expected_failures,
     xfail_strict=True,
 )
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setattr("lungmark.learn.pu.prior.Network", partial(Network, steps=20))
     check(estimator)
