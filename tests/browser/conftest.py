@@ -11,14 +11,32 @@ from tests.servers import Installation, settled_studies, upload
 
 expect.set_options(timeout=30_000)
 
+# The address bar's pop-ups are pages, which cost every new window two seconds. This list replaces
+# Playwright's own, so it repeats those of its entries that bear on input or on calls to other hosts.
+UNWANTED = (
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+)
+
 
 @pytest.fixture(scope="session")
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not path:
         pytest.skip("Chromium is not on the PATH")
+    options = ["--disable-features=" + ",".join(UNWANTED)]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=options)
 
 
 @contextmanager
@@ -59,7 +77,8 @@ def client(lungmark, page):
     return lungmark.client("reader")
 
 
-@pytest.fixture(scope="session")
+# An idle worker takes a fifteenth of a core, so it does not stay for the whole session.
+@pytest.fixture(scope="package")
 def department(tmp_path_factory, chromium):
     """One site for many tests, each of which reads as a new user. It has two real studies, analysed."""
     if not DATA.is_dir():
