@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 
@@ -84,7 +83,6 @@ def test_a_signed_read_changes_only_by_an_amendment_which_keeps_its_history(new_
     assert (len(before["marks"]), len(after["marks"])) == (0, 1)
 
 
-@pytest.mark.slow
 def test_two_read_blind_and_then_settle_their_differences(new_reader):
     first, second, admin = new_reader(), new_reader(), new_reader(role="admin", opened=False)
     admin.page.get_by_role("row", name="LIDC-IDRI-0003").get_by_title("Assign").click()

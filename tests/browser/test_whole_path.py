@@ -56,7 +56,6 @@ def test_upload_mark_sign_retrain_and_review_on_real_ct(page, client, tmp_path):
     expect(page.locator("#findings li").nth(1)).to_contain_text("Rejected")
 
 
-@pytest.mark.slow
 def test_a_newcomer_loads_the_demo_trains_promotes_and_rolls_back(page, tmp_path):
     page.get_by_role("link", name="Models").click()
     page.get_by_role("button", name="Train a model").click()

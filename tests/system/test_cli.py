@@ -1,5 +1,6 @@
 import csv
 import json
+import socket
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.servers import LUNGMARK, Installation, settled_studies
 
 @pytest.fixture
 def lungmark(tmp_path):
+    """The real executable, in which a command has only what it imports for itself."""
     with Installation(tmp_path, LUNGMARK) as installation:
         yield installation
 
@@ -32,12 +34,12 @@ def test_nothing_usable_exits_with_1_and_names_the_file(lungmark, tmp_path, comm
     assert "[red]notes.txt" in result.stderr
 
 
-@pytest.mark.slow
-def test_what_is_imported_without_a_server_is_analysed_when_one_starts(lungmark, chest):
+def test_what_is_imported_without_a_server_is_analysed_when_one_starts(lungmark, chest, tmp_path):
     assert "1 new series" in lungmark.run("import", chest(1).folder).stdout
     assert "Nothing new" in lungmark.run("import", chest(1).folder).stdout
-    lungmark.serve()
-    (study,) = settled_studies(lungmark.client())
+    with Installation(tmp_path) as forked:
+        forked.serve()
+        (study,) = settled_studies(forked.client())
     assert study["status"] != "failed"
     assert "SYNTHETIC" not in lungmark.log.read_text()
 
@@ -54,8 +56,8 @@ def test_a_token_never_changes_a_role_and_can_be_revoked(lungmark):
 
 
 def test_a_port_in_use_is_named(lungmark):
-    lungmark.serve("--no-worker")
-    result = lungmark.run("serve", "--port", lungmark.url.rsplit(":")[-1])
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = lungmark.run("serve", "--port", taken.getsockname()[1])
     assert result.returncode == 1
     assert "Try another --port" in result.stderr
 

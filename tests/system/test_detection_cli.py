@@ -60,7 +60,6 @@ def test_a_scan_without_lungs_gives_a_reason_and_no_table(lungmark, chest, tmp_p
     assert not (tmp_path / "findings.csv").exists()
 
 
-@pytest.mark.slow
 def test_a_stored_model_finds_on_the_command_line_what_it_finds_in_the_worker(lungmark, chest, tmp_path):
     lungmark.run("import", chest(2).folder)
     lungmark.serve()
@@ -74,7 +73,6 @@ def test_a_stored_model_finds_on_the_command_line_what_it_finds_in_the_worker(lu
     assert "Model 7 does not exist" in lungmark.run("detect", ".", "--csv", "x.csv", "--model", "7").stderr
 
 
-@pytest.mark.slow
 def test_a_sites_blocks_export_with_their_labels_and_can_be_compared(lungmark, chest, tmp_path):
     lungmark.serve("--no-worker")
     client = lungmark.client()

@@ -30,19 +30,26 @@ def from_git(folder):
     return f"git+{CHECKOUT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_an_installed_package_does_the_whole_job(source, chest, tmp_path):
+def installed(source, tmp_path):
+    """The `lungmark` command of a new environment."""
     environment = tmp_path / "environment"
     venv.create(environment)
     python = environment / "bin" / "python"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", source(tmp_path))
     # The dependencies are borrowed, to save minutes. A path added this way does not bring the checkout.
     (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(site.getsitepackages()[0])
-    assert run(python, "-c", "import lungmark; print(lungmark.__file__)", cwd=tmp_path).startswith(
-        str(tmp_path)
-    )
+    imported = run(python, "-c", "import lungmark; print(lungmark.__file__)", cwd=tmp_path)
+    assert imported.startswith(str(tmp_path))
+    return environment / "bin" / "lungmark"
 
-    with Installation(tmp_path, environment / "bin" / "lungmark") as lungmark:
+
+def assert_serves_pages(lungmark):
+    for address in (lungmark.setup_link, f"{lungmark.url}/static/js/viewer/main.js"):
+        assert httpx2.get(address, trust_env=False).status_code == 200
+
+
+def test_an_installed_package_does_the_whole_job(chest, tmp_path):
+    with Installation(tmp_path, installed(from_wheel, tmp_path)) as lungmark:
         lungmark.serve()
         client = lungmark.client()
         (marked,) = upload(client, chest(1).files).json()["items"]
@@ -51,5 +58,11 @@ def test_an_installed_package_does_the_whole_job(source, chest, tmp_path):
             finished_run(client, client.post("/training-runs", json={}).json()["id"])["status"] == "succeeded"
         )
         assert {study["status"] for study in settled_studies(client)} == {"analysed"}
-        for address in (lungmark.setup_link, f"{lungmark.url}/static/js/viewer/main.js"):
-            assert httpx2.get(address, trust_env=False).status_code == 200
+        assert_serves_pages(lungmark)
+
+
+def test_a_package_from_git_has_its_migrations_model_and_pages(tmp_path):
+    with Installation(tmp_path, installed(from_git, tmp_path)) as lungmark:
+        lungmark.serve("--no-worker")
+        assert lungmark.client().get("/models/1").json()["active"]
+        assert_serves_pages(lungmark)

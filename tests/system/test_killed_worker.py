@@ -6,8 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.real_data import DATA, known_nodules, needs_real_data
-from tests.servers import LUNGMARK, Installation, finished_run, mark_nodules, settled_studies, upload, wait_for
+from tests.servers import (
+    LUNGMARK,
+    Installation,
+    finished_run,
+    mark_nodules,
+    settled_studies,
+    upload,
+    wait_for,
+)
 
 
 def rows(lungmark, query):
@@ -22,24 +29,23 @@ def kill_while(worker, is_busy):
     assert is_busy(), "the job ended before the worker was killed"
 
 
-@needs_real_data
-@pytest.mark.slow
-def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
-    first, second = (sorted((DATA / "ct" / f"LIDC-IDRI-000{n}").glob("*.dcm")) for n in (3, 1))
+def test_each_job_finishes_exactly_once_after_kill_9(chest, tmp_path):
+    # No other test shows these chests, so each job has seconds of work in which to be killed.
+    first, second = chest(91), chest(92)
     with Installation(tmp_path) as lungmark:
         lungmark.serve("--no-worker")
         client = lungmark.client()
-        marked = upload(client, first).json()["items"][0]
-        mark_nodules(client, marked, known_nodules(marked["series"][0]["series_uid"]))
-        worker = lungmark.start("worker")
-        settled_studies(client)
+        marked = upload(client, first.files).json()["items"][0]
+        mark_nodules(client, marked, first.nodules)
 
         run = client.post("/training-runs", json={}).json()
+        worker = lungmark.start("worker")
         kill_while(worker, lambda: client.get(f"/training-runs/{run['id']}").json()["status"] == "running")
         worker = lungmark.start("worker")
         model_id = finished_run(client, run["id"])["model_id"]
+        settled_studies(client)
 
-        study = upload(client, second).json()["items"][0]
+        study = upload(client, second.files).json()["items"][0]
         kill_while(worker, lambda: client.get(f"/studies/{study['id']}").json()["status"] == "analysing")
         lungmark.start("worker")
         assert {each["status"] for each in settled_studies(client)} == {"analysed"}
@@ -59,7 +65,6 @@ def test_each_job_finishes_exactly_once_after_kill_9(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc to find the server's worker")
-@pytest.mark.slow
 def test_the_servers_worker_is_restarted_and_never_outlives_it(chest, tmp_path):
     with Installation(tmp_path, LUNGMARK) as lungmark:
         server = lungmark.serve()

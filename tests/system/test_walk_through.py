@@ -15,7 +15,6 @@ MANUAL = Path(__file__).resolve().parents[2] / "docs" / "models.md"
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on the PATH")
-@pytest.mark.slow
 def test_the_manuals_curl_commands_train_promote_and_roll_back(chest, tmp_path):
     rows = ["seriesuid,coordX,coordY,coordZ,diameter_mm"]
     with zipfile.ZipFile(tmp_path / "chests.zip", "w") as archive:
