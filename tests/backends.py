@@ -14,6 +14,7 @@ LOCAL, HOSPITAL = "sqlite-and-files", "postgresql-and-s3"
 def pytest_addoption(parser):
     parser.addoption("--hospital", action="store_true", help="Run the API tests on PostgreSQL and S3.")
     parser.addoption("--faults", type=int, default=0, help="At least so many; by default one of each kind.")
+    parser.addoption("--built-at", default="b2cc7bc", help="The commit whose site must still open.")
     parser.addoption("--fault-seed", type=int, default=1)
     parser.addoption("--fuzz", type=int, default=3, help="Requests that Schemathesis makes of each route.")
 

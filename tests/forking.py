@@ -9,8 +9,8 @@ import signal
 import subprocess
 import sys
 
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["preloaded"])
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["preloaded"])
 
 
 class Forked:
@@ -18,7 +18,7 @@ class Forked:
 
     def __init__(self, arguments, *, env, cwd, stdout, stderr):
         self.args = ["lungmark", *map(str, arguments)]
-        self._process = _forks.Process(target=_run, args=(self.args, env, cwd, stdout, stderr))
+        self._process = FORKS.Process(target=_run, args=(self.args, env, cwd, stdout, stderr))
         self._process.start()
         self.pid = self._process.pid
 

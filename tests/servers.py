@@ -114,7 +114,11 @@ class Installation:
         return server
 
     def client(self, user="operator", role="admin"):
-        token = self._run(None, ["token", "create", "--user", user, "--role", role]).stdout.strip()
+        return self.client_with(
+            self._run(None, ["token", "create", "--user", user, "--role", role]).stdout.strip()
+        )
+
+    def client_with(self, token):
         headers = {"Authorization": f"Bearer {token}"}
         return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=120, trust_env=False)
 

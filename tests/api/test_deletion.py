@@ -60,7 +60,7 @@ def test_nothing_is_left_of_a_deleted_patient_and_all_of_another(site, admin, ad
         ]
     assert counts == [1, 1, 0]
     stored = b"".join(path.read_bytes().lower() for path in site.folder.rglob("*") if path.is_file())
-    assert [word for word in (b"zyxwright", b"q4711", b"z815", b"zyx") if word in stored] in ([], [b"zyx"])
+    assert [word for word in (b"zyxwright", b"q4711", b"z815") if word in stored] == []
 
     site.blobs.put(f"{study_folder(read['study_uid'])}/by-a-job-that-was-still-running", b"features")
     later()

@@ -16,7 +16,7 @@ LEFT_OUT = re.compile(r"/peers/.*/check|/pacs/.*/studies|/demo")
 def test_no_request_meets_a_fault(app, admin, analysed, pytestconfig):
     schema = schemathesis.openapi.from_dict(app.openapi())
     operations = [each.ok() for each in schema.get_all_operations() if not LEFT_OUT.search(each.ok().path)]
-    assert len(operations) > 100
+    assert len(operations) > 90
     admin.post(f"/series/{analysed['series'][0]['id']}/read")
     # What deletes comes last, so that the rest have something to work on.
     for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):

@@ -4,7 +4,7 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from lungmark.core import engines, schema
+from lungmark.core import engines, jobs, schema
 from lungmark.core.database import Table
 from lungmark.core.site import Site
 from lungmark.problems import Conflict
@@ -12,9 +12,15 @@ from lungmark.problems import Conflict
 
 @pytest.mark.both_backends
 @pytest.mark.filterwarnings("ignore:Skipped unsupported reflection of expression-based index")
-def test_the_migrations_make_exactly_the_tables(site):
+def test_the_migrations_make_exactly_the_tables(site, tmp_path):
+    jobs.upgrade(queue := engines.sqlite(tmp_path / "queue.sqlite"))
+    of_the_queue = sa.inspect(queue).get_table_names()
+
+    def is_ours(name, *_):
+        return schema.is_declared(name) and name not in of_the_queue
+
     with site.engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"include_name": schema.is_declared})
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
         assert compare_metadata(context, Table.metadata) == []
 
 

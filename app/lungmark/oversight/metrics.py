@@ -69,7 +69,7 @@ class _Standing(Collector):
             counted = (
                 sa.select(Series.status, sa.func.count()).filter_by(retired_at=None).group_by(Series.status)
             )
-            by_status = dict.fromkeys(Status, 0) | dict(db.execute(counted).tuples().all())
+            by_status = dict.fromkeys(Status, 0) | dict(db.execute(counted).all())
         yield GaugeMetricFamily("lungmark_workers", "Workers alive.", system.workers)
         yield GaugeMetricFamily("lungmark_store_up", "Whether the store answers.", system.store_answers)
         yield GaugeMetricFamily("lungmark_spare_bytes", "Free disk above the floor.", system.spare_bytes)

@@ -66,11 +66,11 @@ def _of_study(db: Session, study: Study) -> Iterator[Wanted]:
 def _of_series(db: Session, series: Series, whose: str) -> Iterator[Wanted]:
     if not series.pixels_dropped_at:
         is_sound = partial(_unpacks_to, series.hu_sha256, series.slice_offsets)
-        yield Wanted(pixels.key_of(series.folder), f"The pixels {whose}", is_sound)
+        yield Wanted(pixels.key_of(series.folder), f"The volume {whose}", is_sound)
     for analysis in db.scalars(sa.select(analyses.Analysis).filter_by(series_id=series.id)).all():
         yield Wanted(analyses.heat_map_key(series, analysis.model_id), f"A heat map {whose}", json.loads)
         key = analyses.blocks_key(series, analysis.model.networks_sha256)
-        yield Wanted(key, f"The features {whose}", safetensors.numpy.load)
+        yield Wanted(key, f"A file of features {whose}", safetensors.numpy.load)
     for row in db.scalars(sa.select(Registration).filter_by(series_id=series.id, stage=Stage.DONE)).all():
         yield Wanted(registrations.key_of(db, row), f"An alignment {whose}", safetensors.numpy.load)
 
