@@ -48,7 +48,7 @@ def retinanet_seconds(geometry):
 
 def through_rest(scan, folder):
     """With a running server whose worker has already analysed a study."""
-    with Installation(folder) as lungmark:
+    with Installation(folder, LUNGMARK) as lungmark:
         lungmark.serve()
         client = lungmark.client()
         upload(client, sorted(stretched(scan, 60, folder / "first").iterdir()))

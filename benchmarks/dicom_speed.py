@@ -23,7 +23,7 @@ import SimpleITK
 from benchmarks.measuring import seconds
 from benchmarks.scans import series_in
 from tests.peers import Orthanc
-from tests.servers import Installation, upload
+from tests.servers import LUNGMARK, Installation, upload
 
 RUNS = 5
 
@@ -98,7 +98,7 @@ def compare(scan, scratch, lungmark, client, orthanc):
 if __name__ == "__main__":
     with (
         TemporaryDirectory() as scratch,
-        Installation(Path(scratch)) as lungmark,
+        Installation(Path(scratch), LUNGMARK) as lungmark,
         Orthanc(Path(scratch)) as orthanc,
     ):
         lungmark.serve("--no-worker")

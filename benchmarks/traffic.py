@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from benchmarks.scans import stretched
 from tests.api.exchanging import add_peer, items, stow
 from tests.peers import Orthanc, tool
-from tests.servers import Installation, settled_studies, upload, wait_for
+from tests.servers import LUNGMARK, Installation, settled_studies, upload, wait_for
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def exchange(scan, scratch):
     def copy(name):
         return sorted(stretched(scan, len(list(scan.glob("*.dcm"))), scratch / name).iterdir())
 
-    with Installation(scratch) as lungmark, Orthanc(scratch) as orthanc:
+    with Installation(scratch, LUNGMARK) as lungmark, Orthanc(scratch) as orthanc:
         lungmark.serve()
         admin, port = lungmark.client(), orthanc.lungmark_port
         callers = [{"ae_title": "STORESCU", "address": "127.0.0.1"}]
@@ -65,7 +65,7 @@ def exchange(scan, scratch):
 
 
 def large_upload(what, scan, sizes):
-    with TemporaryDirectory() as name, Installation(scratch := Path(name)) as lungmark:
+    with TemporaryDirectory() as name, Installation(scratch := Path(name), LUNGMARK) as lungmark:
         with ZipFile(scratch / "all.zip", "w") as archive:
             for number, (slices, finer) in enumerate(sizes):
                 for path in stretched(scan, slices, scratch / str(number), finer).iterdir():

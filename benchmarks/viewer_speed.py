@@ -25,7 +25,7 @@ from starlette.staticfiles import StaticFiles
 
 from benchmarks.scans import stretched
 from tests.browser.pages import PASSWORD
-from tests.servers import Installation, settled_studies
+from tests.servers import LUNGMARK, Installation, settled_studies
 
 RUNS, FRAMES = 5, 40
 SIZE = {"width": 1440, "height": 900}
@@ -163,7 +163,7 @@ if __name__ == "__main__":
     flags = ["--disable-frame-rate-limit", "--disable-gpu-vsync", "--enable-unsafe-swiftshader"]
     with (
         TemporaryDirectory() as scratch,
-        Installation(Path(scratch)) as site,
+        Installation(Path(scratch), LUNGMARK) as site,
         sync_playwright() as playwright,
     ):
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)

@@ -11,11 +11,15 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.pages import PASSWORD
-from tests.servers import Installation, settled_studies
+from tests.servers import LUNGMARK, Installation, settled_studies
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "viewer.png"
 
-with TemporaryDirectory() as folder, Installation(Path(folder)) as lungmark, sync_playwright() as playwright:
+with (
+    TemporaryDirectory() as folder,
+    Installation(Path(folder), LUNGMARK) as lungmark,
+    sync_playwright() as playwright,
+):
     lungmark.run("import", Path(sys.argv[1]).resolve())
     lungmark.serve()
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

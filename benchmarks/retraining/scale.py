@@ -22,7 +22,7 @@ from lungmark.core.settings import Settings
 from lungmark.core.site import Site
 from lungmark.reading import service as reading
 from lungmark.studies import tables
-from tests.servers import Installation, finished_run, mark_at, upload, wait_for
+from tests.servers import LUNGMARK, Installation, finished_run, mark_at, upload, wait_for
 
 MARKED, UNMARKED = 100, 10_000
 
@@ -85,7 +85,7 @@ def saving_ms(client, series, keep_going):
 
 def main(exams, scans):
     scans = sorted(scans.iterdir())
-    with TemporaryDirectory() as folder, Installation(Path(folder)) as lungmark:
+    with TemporaryDirectory() as folder, Installation(Path(folder), LUNGMARK) as lungmark:
         exams = [exam for chest in read_exams(exams / "low-dose").values() for exam in chest]
         populate(Site(Settings(data_dir=Path(folder) / "data")), exams)
         lungmark.environment.pop("LUNGMARK_WORKER_TIMEOUT_S")

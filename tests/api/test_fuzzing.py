@@ -11,10 +11,12 @@ from schemathesis import GenerationMode
 # A made-up peer would be called by these.
 LEFT_OUT = re.compile(r"/peers/.*/check|/pacs/.*/studies|/demo")
 
+schemathesis.serializer.alias("multipart/related", "application/octet-stream")
+
 
 @pytest.mark.both_backends
 def test_no_request_meets_a_fault(app, admin, analysed, pytestconfig):
-    schema = schemathesis.openapi.from_dict(app.openapi())
+    schema = schemathesis.openapi.from_asgi("/openapi.json", app)
     operations = [each.ok() for each in schema.get_all_operations() if not LEFT_OUT.search(each.ok().path)]
     assert len(operations) > 90
     admin.post(f"/series/{analysed['series'][0]['id']}/read")
@@ -33,8 +35,6 @@ def test_no_request_meets_a_fault(app, admin, analysed, pytestconfig):
         def ask(case, row_id):
             if row_id and case.path != "/api/v1/tokens/{token_id}":
                 case.path_parameters = dict.fromkeys(case.path_parameters or {}, row_id)
-            request = case.as_transport_kwargs(base_url="http://testserver")
-            request["headers"] = {**request["headers"], "Authorization": admin.headers["Authorization"]}
-            assert admin.request(**request).status_code < 500
+            assert case.call(headers={"Authorization": admin.headers["Authorization"]}).status_code < 500
 
         ask()

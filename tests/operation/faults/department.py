@@ -58,7 +58,7 @@ class Department:
 
     def upload(self, chance):
         for number in itertools.count(1):
-            phantom = self.phantoms[number % len(self.phantoms)]
+            phantom = self.phantoms[(number - 1) % len(self.phantoms)]
             uids = {"StudyInstanceUID": f"2.25.{number}", "SeriesInstanceUID": f"2.25.{number}.1"}
             paths = write_dicom(phantom, self.folder / "upload", PatientID=f"P{number}", **uids)
             files = [("files", (path.name, path.read_bytes())) for path in paths]
@@ -90,7 +90,7 @@ class Department:
     def train(self, chance):
         while True:
             self._pause(chance.uniform(5, 15) if self.runs else 1)
-            if run := self.ask("POST", "/training-runs", allowed=[409], json={"profile": "paper"}):
+            if self.signatures and (run := self.ask("POST", "/training-runs", json={"profile": "paper"})):
                 self.runs.append(run["id"])
                 while not self.ask("GET", f"/training-runs/{run['id']}")["finished_at"]:
                     self._pause(1)

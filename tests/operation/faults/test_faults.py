@@ -1,4 +1,4 @@
-"""`make test-faults` runs this with 200 faults. The seed fixes their order and length, but not what they hit."""
+"""`make test-faults` runs 200 faults. The seed fixes their order and length, but not what they hit."""
 
 import random
 import time

@@ -1,0 +1,102 @@
+"""The page's own requests, with 100 studies and with 100,000. All but one are rows without pixels."""
+
+import os
+import random
+import time
+from datetime import datetime, timedelta
+from statistics import median
+from unittest.mock import patch
+
+import sqlalchemy as sa
+
+from lungmark.core.settings import Settings
+from lungmark.core.site import Site
+from lungmark.studies.tables import Patient, Series, Study
+from tests.servers import upload
+
+SYLLABLES = [
+    first + vowel + last for first in "bdhjklmnprstvz" for vowel in "aeiou" for last in ("", "n", "r")
+]
+EXAMS = "ct chest without contrast", "low dose screening", "ct thorax", "cta pulmonary"
+
+
+def add_studies(site, first, last, chance):
+    with site.transaction() as db:
+        model = {
+            table: dict(db.execute(table.__table__.select().limit(1)).one()._mapping)
+            for table in (Patient, Study, Series)
+        }
+        rows = {table: [] for table in model}
+        for number in range(first, last + 1):
+            name = " ".join("".join(chance.choices(SYLLABLES, k=k)) for k in (3, 2))
+            patient_id, accession = f"{chance.randrange(10**8):08}", f"a{chance.randrange(10**9):09}"
+            is_recent = number > last - 60
+            own = {
+                Patient: {"identity": str(number), "name": name, "patient_id": patient_id},
+                Study: {
+                    "patient_pk": number,
+                    "study_uid": f"2.25.{number}",
+                    "accession": accession,
+                    "acquired_at": datetime.fromisoformat("2015-01-01")
+                    + timedelta(hours=chance.randrange(10**5)),
+                    "read_state": "unread" if is_recent or chance.random() < 0.5 else "signed",
+                    "search_text": f"{name} {patient_id} {accession} {chance.choice(EXAMS)}",
+                },
+                Series: {
+                    "study_id": number,
+                    "series_uid": f"2.25.{number}.1",
+                    "status": "failed" if chance.random() < 0.002 or number == last else "analysed",
+                    "disagreement": chance.random(),
+                },
+            }
+            for table in model:
+                rows[table].append(model[table] | own[table] | {"id": number})
+        for table in model:
+            db.execute(table.__table__.insert(), rows[table])
+    if site.engine.name == "postgresql":
+        # What its own background process would do within the minute.
+        with site.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.execute(sa.text("VACUUM ANALYZE"))
+    return rows[Patient], rows[Study]
+
+
+def times_ms(client, patients, studies, chance):
+    queries = {
+        "First page": dict,
+        "Unread": lambda: {"read_state": "unread"},
+        "Assigned to me": lambda: {"mine": True},
+        "Failed": lambda: {"status": "failed"},
+        "Search for a name": lambda: {"q": chance.choice(patients)["name"]},
+        "Search for a patient id": lambda: {"q": chance.choice(patients)["patient_id"]},
+        "Search for the end of an accession number": lambda: {"q": chance.choice(studies)["accession"][-6:]},
+        "Search for a common word": lambda: {"q": "chest"},
+        "Search, two letters typed": lambda: {"q": chance.choice(patients)["name"][:2]},
+        "Search, four letters typed": lambda: {"q": chance.choice(patients)["name"][:4]},
+        **{
+            f"By {key}": lambda key=key: {"sort": key}
+            for key in ("date", "patient", "accession", "read_state", "status")
+        },
+        "What to mark next": lambda: {"sort": "disagreement", "read_state": "unread"},
+    }
+
+    def timed(path, params):
+        began = time.perf_counter()
+        client.get(path, params=params).raise_for_status()
+        return 1000 * (time.perf_counter() - began)
+
+    found = {
+        name: median(timed("/studies", query() | {"limit": 25, "count_to": 501}) for _ in range(41))
+        for name, query in queries.items()
+    }
+    return found | {"Next study": median(timed("/next-study", {}) for _ in range(41))}
+
+
+def measure(lungmark, scan):
+    client, chance = lungmark.client(), random.Random(0)
+    upload(client, sorted(scan.glob("*.dcm"))).raise_for_status()
+    with patch.dict(os.environ, lungmark.environment):
+        site = Site(Settings())
+    few = times_ms(client, *add_studies(site, 2, 100, chance), chance)
+    many = times_ms(client, *add_studies(site, 101, 100_000, chance), chance)
+    for name in few:
+        print(f"{name}: {few[name]:.1f} ms, then {many[name]:.1f} ms ({many[name] / few[name]:.1f} times)")
