@@ -25,7 +25,7 @@ def pytest_collection_finish():
 
 @functools.cache
 def small_phantom(seed):
-    return make_phantom(seed, **sitecustomize.SMALL)
+    return make_phantom(seed, matrix=192, slices=40)
 
 
 class Chest:

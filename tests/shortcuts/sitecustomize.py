@@ -13,8 +13,6 @@ from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-SMALL = {"matrix": 192, "slices": 40}
-
 
 def remembered(function):
     """Worked out once in a test run for equal arguments, by whichever process asks first."""
@@ -60,8 +58,9 @@ def _resample_less(comparison, patch):
     patch(comparison, "_RESAMPLES", 200)
 
 
-def _show_the_test_chests(demo, patch):
-    patch(demo, "make_phantom", partial(demo.make_phantom, **SMALL))
+def _make_coarser_chests(demo, patch):
+    # Fewer slices would be too thick to be analysed without a limitation.
+    patch(demo, "make_phantom", partial(demo.make_phantom, matrix=192))
 
 
 def _remembering(name, inside=None):
@@ -73,7 +72,7 @@ def _remembering(name, inside=None):
 
 
 SHORTCUTS = {
-    "lungmark.demo.service": _show_the_test_chests,
+    "lungmark.demo.service": _make_coarser_chests,
     "lungmark.detect.comparison": _resample_less,
     "lungmark.detect.context.candidates": _search_fewer_peaks,
     "lungmark.detect.context.describing": _remembering("with_planes", inside="Describer"),
