@@ -73,6 +73,7 @@ def test_a_stored_model_finds_on_the_command_line_what_it_finds_in_the_worker(lu
     assert "Model 7 does not exist" in lungmark.run("detect", ".", "--csv", "x.csv", "--model", "7").stderr
 
 
+@pytest.mark.slow
 def test_a_sites_blocks_export_with_their_labels_and_can_be_compared(lungmark, chest, tmp_path):
     lungmark.serve("--no-worker")
     client = lungmark.client()
