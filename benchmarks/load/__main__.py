@@ -6,6 +6,7 @@ The scan is uncompressed. It needs PostgreSQL and SeaweedFS.
 """
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +16,18 @@ from tests.services import Postgres, Seaweed
 
 
 def run(name, part, scan, settings):
-    print(f"\n{name}", flush=True)
-    with TemporaryDirectory() as scratch, Installation(Path(scratch), LUNGMARK) as lungmark:
+    def new_site():
+        lungmark = stack.enter_context(
+            Installation(Path(stack.enter_context(TemporaryDirectory())), LUNGMARK)
+        )
         lungmark.environment.pop("OMP_NUM_THREADS", None)
-        lungmark.environment |= settings | {"LUNGMARK_WORKER_TIMEOUT_S": "10"}
+        lungmark.environment |= settings() | {"LUNGMARK_WORKER_TIMEOUT_S": "10"}
         lungmark.serve("--no-worker")
-        part.measure(lungmark, scan)
+        return lungmark
+
+    print(f"\n{name}", flush=True)
+    with ExitStack() as stack:
+        part.measure(new_site, scan)
 
 
 if __name__ == "__main__":
@@ -28,6 +35,6 @@ if __name__ == "__main__":
         {"worklist": worklist, "readers": readers, "workers": workers}[sys.argv[1]],
         Path(sys.argv[2]),
     )
-    run("SQLite and files", part, scan, {})
+    run("SQLite and files", part, scan, dict)
     with Postgres() as postgres, Seaweed() as seaweed:
-        run("PostgreSQL and S3", part, scan, postgres.new_site() | seaweed.new_site())
+        run("PostgreSQL and S3", part, scan, lambda: postgres.new_site() | seaweed.new_site())

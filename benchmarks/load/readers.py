@@ -51,7 +51,8 @@ def read(client, study, seed):
     return times
 
 
-def measure(lungmark, scan):
+def measure(new_site, scan):
+    lungmark = new_site()
     admin, worker = lungmark.client(), lungmark.start("worker")
     upload(admin, sorted(scan.glob("*.dcm"))).raise_for_status()
     (study,) = settled_studies(admin)

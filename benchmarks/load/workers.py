@@ -38,7 +38,8 @@ def per_minute(lungmark, client, scan, workers):
     return 60 * workers * EACH / (moments[1] - moments[0])
 
 
-def measure(lungmark, scan):
+def measure(new_site, scan):
+    lungmark = new_site()
     client = lungmark.client()
     lungmark.environment["OMP_NUM_THREADS"] = "1"
     one, two = (per_minute(lungmark, client, scan, workers) for workers in (1, 2))

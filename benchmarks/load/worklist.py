@@ -4,6 +4,7 @@ import os
 import random
 import time
 from datetime import datetime, timedelta
+from functools import partial
 from statistics import median
 from unittest.mock import patch
 
@@ -17,6 +18,7 @@ from tests.servers import upload
 SYLLABLES = [
     first + vowel + last for first in "bdhjklmnprstvz" for vowel in "aeiou" for last in ("", "n", "r")
 ]
+PAGE = {"limit": 25, "count_to": 501}
 EXAMS = "ct chest without contrast", "low dose screening", "ct thorax", "cta pulmonary"
 
 
@@ -60,7 +62,7 @@ def add_studies(site, first, last, chance):
     return rows[Patient], rows[Study]
 
 
-def times_ms(client, patients, studies, chance):
+def requests(patients, studies, chance):
     queries = {
         "First page": dict,
         "Unread": lambda: {"read_state": "unread"},
@@ -79,24 +81,31 @@ def times_ms(client, patients, studies, chance):
         "What to mark next": lambda: {"sort": "disagreement", "read_state": "unread"},
     }
 
-    def timed(path, params):
-        began = time.perf_counter()
-        client.get(path, params=params).raise_for_status()
-        return 1000 * (time.perf_counter() - began)
-
-    found = {
-        name: median(timed("/studies", query() | {"limit": 25, "count_to": 501}) for _ in range(41))
-        for name, query in queries.items()
-    }
-    return found | {"Next study": median(timed("/next-study", {}) for _ in range(41))}
+    asking = {name: lambda query=query: ("/studies", query() | PAGE) for name, query in queries.items()}
+    return asking | {"Next study": lambda: ("/next-study", {})}
 
 
-def measure(lungmark, scan):
+def timer(lungmark, scan, size):
+    """By name, functions that time one request."""
     client, chance = lungmark.client(), random.Random(0)
     upload(client, sorted(scan.glob("*.dcm"))).raise_for_status()
     with patch.dict(os.environ, lungmark.environment):
         site = Site(Settings())
-    few = times_ms(client, *add_studies(site, 2, 100, chance), chance)
-    many = times_ms(client, *add_studies(site, 101, 100_000, chance), chance)
-    for name in few:
-        print(f"{name}: {few[name]:.1f} ms, then {many[name]:.1f} ms ({many[name] / few[name]:.1f} times)")
+
+    def timed_ms(request):
+        (path, params), began = request(), time.perf_counter()
+        client.get(path, params=params).raise_for_status()
+        return 1000 * (time.perf_counter() - began)
+
+    return {
+        name: partial(timed_ms, each)
+        for name, each in requests(*add_studies(site, 2, size, chance), chance).items()
+    }
+
+
+def measure(new_site, scan):
+    """The two sites take turns, so that both meet the same machine."""
+    small, large = (timer(new_site(), scan, size) for size in (100, 100_000))
+    for name in small:
+        few, many = map(median, zip(*((small[name](), large[name]()) for _ in range(41)), strict=True))
+        print(f"{name}: {few:.1f} ms, then {many:.1f} ms ({many / few:.1f} times)")

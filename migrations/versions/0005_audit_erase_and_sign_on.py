@@ -17,6 +17,7 @@ SQLITE = [
     "CREATE VIRTUAL TABLE study_search USING fts5"
     "(search_text, content = studies, content_rowid = id, tokenize = 'trigram case_sensitive 1')",
     "INSERT INTO study_search (study_search) VALUES ('rebuild')",
+    "CREATE INDEX study_search_disagreement ON series (disagreement, study_id)",
     f"CREATE TRIGGER study_added AFTER INSERT ON studies BEGIN {INDEX_NEW} END",
     f"CREATE TRIGGER study_refiled AFTER UPDATE OF search_text ON studies BEGIN {FORGET_OLD} {INDEX_NEW} END",
     f"CREATE TRIGGER study_deleted AFTER DELETE ON studies BEGIN {FORGET_OLD} END",
@@ -27,6 +28,7 @@ POSTGRESQL = [
     "CREATE EXTENSION IF NOT EXISTS pg_trgm",
     "CREATE INDEX study_search ON studies USING gin (search_text gin_trgm_ops) WITH (fastupdate = off)",
     "CREATE INDEX study_search_latest ON studies (acquired_at DESC NULLS LAST, id DESC)",
+    "CREATE INDEX study_search_disagreement ON series (disagreement DESC NULLS LAST, study_id DESC)",
     f"CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE {REFUSAL}; END $$",
     "CREATE TRIGGER no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_entries EXECUTE FUNCTION refuse()",
 ]
@@ -98,6 +100,10 @@ def upgrade() -> None:
     )
     op.add_column("users", sa.Column("oidc_identity", sa.String(), nullable=True))
     op.create_index(op.f("ix_users_oidc_identity"), "users", ["oidc_identity"], unique=True)
+    op.drop_index("ix_studies_read_state")
+    op.create_index("ix_studies_read_state_id", "studies", ["read_state", "id"])
+    op.drop_index("ix_series_status")
+    op.create_index("ix_series_status_study_id", "series", ["status", "study_id"])
     op.drop_column("users", "last_attempt_at")
     op.drop_column("users", "sign_in_attempts")
 

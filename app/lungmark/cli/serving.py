@@ -75,6 +75,9 @@ def worker(child: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     if child:
         threading.Thread(target=stop_with_parent, daemon=True).start()
 
+    # On a machine that it shares with a server, readers come first.
+    os.nice(10)
+
     from lungmark.core.logs import start_logging
     from lungmark.worker import run_worker
 

@@ -42,10 +42,16 @@ def next_study_id(db: Session, user_id: int, after: int) -> int | None:
     taken = drafts.where(Read.user_id != user_id, Read.created_at > now() - _TAKEN_FOR)
     begun = drafts.where(Read.user_id == user_id, Read.revision > 0)
     unread = (Study.read_state == ReadState.UNREAD) & ~Study.is_prior & Study.id.not_in(taken)
-    free = ~Study.assignees.any() & (unread | (Study.id.in_(begun) & (Study.read_state == ReadState.DRAFT)))
     has_images = Study.series.any(pixels_dropped_at=None)
-    query = sa.select(Study.id).where(Study.id != after, awaits(user_id) | free, has_images)
-    return db.scalar(query.order_by(~awaits(user_id), Study.id < after, Study.id).limit(1))
+    nobodys = ~Study.assignees.any()
+    own_draft = Study.id.in_(begun) & (Study.read_state == ReadState.DRAFT)
+    # Many small questions, each of which an index answers.
+    for kinds in ([awaits(user_id)], [nobodys & unread, nobodys & own_draft]):
+        for side in (Study.id > after, Study.id < after):
+            first = sa.select(Study.id).where(side, has_images).order_by(Study.id).limit(1)
+            if found := [each for kind in kinds for each in db.scalars(first.where(kind))]:
+                return min(found)
+    return None
 
 
 def signed_reads(db: Session, study: Study) -> Sequence[Read]:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from lungmark.accounts.service import User
 from lungmark.audit.service import Subject
-from lungmark.core.database import Record, Table, owned_by
+from lungmark.core.database import LASTING_IDS, Record, Table, owned_by
 from lungmark.imaging.dicom import PatientInfo
 from lungmark.imaging.geometry import Geometry
 
@@ -72,6 +72,7 @@ class Patient(Record):
 
 class Study(Record):
     __tablename__ = "studies"
+    __table_args__ = (sa.Index(None, "read_state", "id"), LASTING_IDS)
 
     patient_pk: Mapped[int] = mapped_column(owned_by("patients.id"), index=True)
     study_uid: Mapped[str] = mapped_column(unique=True)
@@ -80,7 +81,7 @@ class Study(Record):
     # The scanner's wall clock: DICOM seldom says in which time zone.
     acquired_at: Mapped[datetime | None] = mapped_column(sa.DateTime, index=True)
     synthetic: Mapped[bool] = mapped_column(index=True)
-    read_state: Mapped[ReadState] = mapped_column(default=ReadState.UNREAD, index=True)
+    read_state: Mapped[ReadState] = mapped_column(default=ReadState.UNREAD)
     search_text: Mapped[str]
     blind: Mapped[bool] = mapped_column(default=False)
     opened: Mapped[bool] = mapped_column(server_default=sa.false())
@@ -142,6 +143,7 @@ class Series(Record):
     """One volume. Its pixels never change: late slices make a new row, and retire this one."""
 
     __tablename__ = "series"
+    __table_args__ = (sa.Index(None, "status", "study_id"), LASTING_IDS)
 
     study_id: Mapped[int] = mapped_column(owned_by("studies.id"), index=True)
     series_uid: Mapped[str] = mapped_column(index=True)
@@ -173,7 +175,7 @@ class Series(Record):
     lung_volume_ml: Mapped[float | None]
     limitations: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
     lacks_some_lung: Mapped[bool] = mapped_column(server_default=sa.false())
-    status: Mapped[Status] = mapped_column(default=Status.QUEUED, index=True)
+    status: Mapped[Status] = mapped_column(default=Status.QUEUED)
     status_reason: Mapped[str | None]
     finding_count: Mapped[int | None]
     attempts: Mapped[int] = mapped_column(default=0)

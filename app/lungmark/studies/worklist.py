@@ -12,7 +12,6 @@ from lungmark.studies.searching import matching
 from lungmark.studies.tables import Assignee, ModeChoice, Patient, ReadingMode, Series, Study
 
 _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
-    "received": Study.id,
     "date": Study.acquired_at,
     # It starts with the name, without case or accents; where there is no name, with the id.
     "patient": sa.func.substr(Study.search_text, sa.text("1"), sa.text("100")),
@@ -24,22 +23,26 @@ _SORT_COLUMNS: dict[SortKey, sa.SQLColumnExpression[object]] = {
 
 
 def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequence[Study], int]:
-    query = sa.select(Study).where(matching(db, wanted.q))
+    query, study_id = sa.select(Study).where(matching(db, wanted.q)), Study.id
     if wanted.status or wanted.sort in ("status", "disagreement"):
         query = query.join(Series, (Series.study_id == Study.id) & Series.is_primary)
+        # The same number, but the one that the indexes of series end in.
+        study_id = Series.study_id if wanted.sort in ("received", "status", "disagreement") else study_id
     if wanted.status:
         query = query.where(Series.status == wanted.status)
     if wanted.read_state:
-        query = query.where(Study.read_state == wanted.read_state)
+        is_chosen = Study.read_state == wanted.read_state
+        # SQLite takes any such test to leave few rows, and would sort half the archive.
+        is_hinted = db.connection().engine.name == "sqlite" and wanted.sort == "disagreement"
+        query = query.where(sa.func.likely(is_chosen) if is_hinted else is_chosen)
     if wanted.mine:
         query = query.where(awaits(user_id))
     direction = sa.asc if wanted.order == "asc" else sa.desc
-    first = direction(_SORT_COLUMNS[wanted.sort])
-    # Where there are no nulls, asking for them last only keeps PostgreSQL from its index.
-    query = query.order_by(
-        first.nulls_last() if wanted.sort in ("date", "disagreement") else first, direction(Study.id)
-    )
-    return page_of(db, query, wanted.limit, wanted.offset, wanted.count_to)
+    if wanted.sort in _SORT_COLUMNS:
+        first = direction(_SORT_COLUMNS[wanted.sort])
+        # Where there are no nulls, asking for them last only keeps PostgreSQL from its index.
+        query = query.order_by(first.nulls_last() if wanted.sort in ("date", "disagreement") else first)
+    return page_of(db, query.order_by(direction(study_id)), wanted.limit, wanted.offset, wanted.count_to)
 
 
 def patients_matching(db: Session, text: str) -> sa.Select[Patient]:
