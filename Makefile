@@ -10,7 +10,7 @@ PYTEST := OMP_NUM_THREADS=1 PYTEST_DEBUG_TEMPROOT=$(MEMORY) $(BIN)/pytest \
 # Libraries are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow check
+.PHONY: run test test-slow test-hospital test-faults check
 
 run: $(INSTALLED)
 	$(BIN)/lungmark serve
@@ -20,6 +20,12 @@ test: check
 
 test-slow: $(INSTALLED)
 	$(PYTEST) -m slow
+
+test-hospital: $(INSTALLED)
+	$(PYTEST) tests/api --hospital --fuzz 30
+
+test-faults: $(INSTALLED)
+	$(PYTEST) tests/operation/faults --faults 200 -rP
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

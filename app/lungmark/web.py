@@ -1,7 +1,10 @@
 """The web application: every feature's routes, behind one guard."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+import anyio.to_thread
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.sessions import SessionMiddleware
@@ -24,7 +27,7 @@ from lungmark.exchange import routes as exchange
 from lungmark.exchange import stow
 from lungmark.oversight import routes as oversight
 from lungmark.oversight.metrics import Measured
-from lungmark.oversight.trail import audited
+from lungmark.oversight.trail import audited, recent_looks
 from lungmark.reading import finding_routes as findings
 from lungmark.reading import routes as reading
 from lungmark.reading import team_routes as teams
@@ -37,7 +40,7 @@ from lungmark.training import model_routes as models
 from lungmark.training import routes as training
 from lungmark.upkeep import routes as upkeep
 
-_MAX_BODY_BYTES = 1024**2
+_MAX_BODY_BYTES, _MOST_THREADS = 1024**2, 1000
 _PROBLEM = {"application/problem+json": {"schema": ProblemDetails.model_json_schema()}}
 
 _reference = APIRouter(include_in_schema=False)
@@ -48,18 +51,26 @@ def api_reference(request: Request) -> Response:
     return render(request, "api.html")
 
 
+@asynccontextmanager
+async def _with_enough_threads(_: FastAPI) -> AsyncIterator[None]:
+    """A request that holds a lock needs a thread to end. Those that wait for it must not have them all."""
+    anyio.to_thread.current_default_thread_limiter().total_tokens = _MOST_THREADS
+    yield
+
+
 def create_app(site: Site) -> FastAPI:
     app = FastAPI(
         title="Lungmark",
         version=version("lungmark"),
         summary="Computer-aided detection of lung nodules. Not a certified medical device.",
+        lifespan=_with_enough_threads,
         docs_url=None,
         redoc_url=None,
         max_body_size=_MAX_BODY_BYTES,
         responses={"4XX": {"description": "Refused, with the reason", "content": _PROBLEM}},
     )
     install_starter(site)
-    app.state.site = site
+    app.state.site, app.state.recent_looks = site, recent_looks()
     _add_middleware(app, site)
     handle_errors(app)
 

@@ -11,9 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.load.workers import queue_copies
+from benchmarks.load.worklist import site_of
+from lungmark.accounts.service import token_for
 from tests.servers import mark_at, settled_studies, upload, wait_for
 
-READERS, SECONDS, COPIES = 50, 90, 30
+READERS, SECONDS, COPIES = 50, 60, 16
 
 
 def open_study(client, series):
@@ -39,9 +41,10 @@ def saving_ms(client, read_id, series, number):
 def read(client, study, seed):
     chance, series, times = random.Random(seed), study["series"][0], []
     read_id, opens_at = open_study(client, series), chance.randrange(40)
-    time.sleep(chance.uniform(0, 1.5))
+    time.sleep(3 + chance.uniform(0, 1.5))
     for beat in range(int(SECONDS / 1.5)):
-        client.get(f"/studies/{study['id']}").raise_for_status()
+        if beat % 4 == opens_at % 4:
+            client.get(f"/studies/{study['id']}").raise_for_status()
         if beat % 40 == opens_at:
             open_study(client, series)
             load_slices(client, series)
@@ -56,7 +59,10 @@ def measure(new_site, scan):
     admin, worker = lungmark.client(), lungmark.start("worker")
     upload(admin, sorted(scan.glob("*.dcm"))).raise_for_status()
     (study,) = settled_studies(admin)
-    clients = [lungmark.client(f"reader {number}", "radiologist") for number in range(READERS)]
+    with site_of(lungmark).transaction() as db:
+        clients = [
+            lungmark.client_with(token_for(db, f"reader {number}", None, "load")) for number in range(READERS)
+        ]
     read_id, idle = open_study(admin, study["series"][0]), []
     for number in range(200):
         idle.append(saving_ms(admin, read_id, study["series"][0], number))

@@ -22,6 +22,11 @@ PAGE = {"limit": 25, "count_to": 501}
 EXAMS = "ct chest without contrast", "low dose screening", "ct thorax", "cta pulmonary"
 
 
+def site_of(lungmark):
+    with patch.dict(os.environ, lungmark.environment):
+        return Site(Settings())
+
+
 def add_studies(site, first, last, chance):
     with site.transaction() as db:
         model = {
@@ -89,8 +94,7 @@ def timer(lungmark, scan, size):
     """By name, functions that time one request."""
     client, chance = lungmark.client(), random.Random(0)
     upload(client, sorted(scan.glob("*.dcm"))).raise_for_status()
-    with patch.dict(os.environ, lungmark.environment):
-        site = Site(Settings())
+    site = site_of(lungmark)
 
     def timed_ms(request):
         (path, params), began = request(), time.perf_counter()

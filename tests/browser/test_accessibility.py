@@ -36,6 +36,8 @@ def test_axe_finds_no_serious_fault_on_any_page(new_reader):
         ("/follow-up", "#entries tr"),
         ("/patients", "#patients a"),
         ("/connections", "#arrivals tr"),
+        ("/system", "#storage tr"),
+        ("/audit", "#entries a"),
         ("/sign-in", "form"),
     ):
         page.goto(path)

@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -96,3 +97,13 @@ def test_an_upload_and_a_mark_are_synced_before_they_are_acknowledged(installati
     assert len([path for path in uploading if path.endswith(".draft")]) == 3 + 2
     assert any(path.endswith("/originals") for path in uploading)
     assert [synced[-1].endswith("lungmark.sqlite-wal") for synced in (uploading, *reading)] == [True] * 4
+
+
+@pytest.mark.both_backends
+def test_more_readers_than_the_usual_threads_open_one_study_at_once(installation, chest):
+    lungmark = installation("site")
+    lungmark.serve("--no-worker")
+    upload(client := lungmark.client(), chest(1).files[:3])
+    with ThreadPoolExecutor(80) as threads:
+        answers = list(threads.map(lambda _: client.post("/series/1/read"), range(80)))
+    assert {(each.status_code, each.json()["read"]["id"]) for each in answers} == {(200, 1)}

@@ -1,5 +1,7 @@
 """Setting a password through a one-time link, and signing in with it. There is no default password."""
 
+import threading
+
 import sqlalchemy as sa
 from pwdlib import PasswordHash
 from sqlalchemy.orm import Session
@@ -15,6 +17,8 @@ from lungmark.problems import Conflict, Invalid, NotFound
 MIN_PASSWORD_LENGTH = 12
 
 _hasher = PasswordHash.recommended()
+# Each check takes 64 MB.
+_hashing = threading.Semaphore(4)
 
 
 def needs_first_admin(db: Session) -> bool:
@@ -61,7 +65,8 @@ def sign_in(site: Site, name: str, password: str, address: str) -> str:
         user = service.user_named(db, name)
     # Without a user it takes as long as a real check, so that the delay does not tell which names exist.
     stored = user.password_hash if user and not user.disabled else None
-    is_right = _hasher.verify(password, stored) if stored else not _hasher.hash(password)
+    with _hashing:
+        is_right = _hasher.verify(password, stored) if stored else not _hasher.hash(password)
     with site.transaction() as db:
         act = audit.Act.SIGNED_IN if is_right else audit.Act.REFUSED
         audit.record(db, audit.Actor(user.id if user else None, address), act, "Sign in with a password")

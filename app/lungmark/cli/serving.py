@@ -56,6 +56,8 @@ def serve(
         forwarded_allow_ips=[str(each) for each in site.settings.trusted_proxies],
         timeout_graceful_shutdown=10,
     )
+    # A thread that holds a database lock gives way at each query, and would wait 5 ms to go on.
+    sys.setswitchinterval(0.0005)
     # uvicorn raises the signal again once it has stopped, which would leave the worker no time to.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _child_worker() if worker else nullcontext(), suppress(KeyboardInterrupt):

@@ -31,7 +31,7 @@ def postgresql(address: str) -> sa.Engine:
     engine = sa.create_engine(
         url,
         pool_size=16,
-        max_overflow=-1,
+        max_overflow=48,
         pool_pre_ping=True,
         pool_use_lifo=True,
         connect_args={

@@ -17,7 +17,7 @@ def alembic_config(connection: sa.Connection) -> Config:
 
 
 def is_declared(name: str | None, *_: object) -> bool:
-    """Indexes for searching and sorting studies differ between the databases, so only migrations know them."""
+    """The indexes for finding studies differ between the databases, so only migrations know them."""
     return not (name or "").startswith("study_search")
 
 

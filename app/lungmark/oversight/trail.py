@@ -1,16 +1,21 @@
 """Entering each request in the audit log. A new route is entered without anyone seeing to it."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
 from lungmark.analysis.service import Analysis, Finding
 from lungmark.audit import service as audit
 from lungmark.audit.service import Act
 from lungmark.core.api import MAX_ID, CurrentCaller, CurrentSite, Db
+from lungmark.core.site import Site
 from lungmark.exchange.tables import Delivery
 from lungmark.problems import Forbidden
 from lungmark.reading.service import Read
@@ -52,34 +57,54 @@ _SUBJECTS: dict[str, tuple[sa.Select[*tuple[Any, ...]], sa.SQLColumnExpression[i
 }
 
 
-def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCaller) -> Iterator[None]:
+async def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCaller) -> AsyncIterator[None]:
     """In the request's own transaction, which ends before the answer: with no entry, nothing is served."""
-    route = request.scope["route"].name
-    act, actor = (
-        ACTS.get(route, _BY_METHOD.get(request.method, Act.CHANGED)),
-        audit.Actor(caller.id, caller.address),
-    )
+    route, actor = request.scope["route"].name, audit.Actor(caller.id, caller.address)
+    act = ACTS.get(route, _BY_METHOD.get(request.method, Act.CHANGED))
     ids = {
         name: int(text) for name, text in request.path_params.items() if name.endswith("_id") and _is_id(text)
     }
-    subject = _subject(db, ids)
     what = route.replace("_", " ").capitalize() + "".join(
         f", {name.removesuffix('_id').replace('_', ' ')} {number}" for name, number in ids.items()
     )
-    try:
-        yield
-    except Forbidden:
-        db.rollback()
-        with site.transaction() as afresh:
-            audit.record(afresh, actor, Act.REFUSED, what, subject)
-        raise
-    if act is Act.SAW:
-        if subject and subject.study_id:
+    # What is deleted can no longer be asked afterwards whose it was.
+    known = await run_in_threadpool(_subject_now, site, ids) if act is Act.DELETED else None
+
+    def enter(act: Act, db: Session) -> None:
+        subject = known or _subject(db, ids)
+        if act is not Act.SAW:
+            audit.record(db, actor, act, what, subject)
+        elif subject and subject.study_id:
             audit.record_look(db, actor, "Open the study", subject)
         elif request.url.path.startswith("/api/"):
             audit.record_look(db, actor, what, subject)
-    elif act:
-        audit.record(db, actor, act, what, subject)
+
+    def enter_refusal() -> None:
+        db.rollback()
+        with site.transaction() as afresh:
+            enter(Act.REFUSED, afresh)
+
+    try:
+        yield
+    except Forbidden:
+        await run_in_threadpool(enter_refusal)
+        raise
+    looks, look = request.app.state.recent_looks, (actor, what)
+    if act and look not in looks:
+        await run_in_threadpool(enter, act, db)
+        if act is Act.SAW:
+            note = partial(asyncio.get_running_loop().call_soon_threadsafe, looks.__setitem__, look, None)
+            sa.event.listen(db, "after_commit", lambda _: note())
+
+
+def recent_looks() -> TTLCache[object, None]:
+    """Spares each batch of slices the question whether the look is in the log already."""
+    return TTLCache(maxsize=10_000, ttl=60)
+
+
+def _subject_now(site: Site, ids: dict[str, int]) -> audit.Subject | None:
+    with site.transaction() as db:
+        return _subject(db, ids)
 
 
 def _is_id(text: str) -> bool:

@@ -77,8 +77,8 @@ def set_lungs(db: Session, series_id: int, volume_ml: float, limitations: list[s
 
 
 def advance_read_state(db: Session, study_id: int, state: ReadState) -> None:
-    study = lock(db, Study, study_id)
-    study.read_state = max(study.read_state, state, key=list(ReadState).index)
+    is_behind = Study.read_state.in_(list(ReadState)[: list(ReadState).index(state)])
+    db.execute(sa.update(Study).where(Study.id == study_id, is_behind).values(read_state=state))
 
 
 def note_signature(db: Session, study_id: int, user_id: int | None, series_ids: Iterable[int]) -> None:

@@ -25,7 +25,11 @@ export function attempt(action) {
   };
 }
 
-/** Runs `refresh` now, and then every so often while the page is in view. @param {() => Promise<unknown>} refresh */
+/**
+ * Runs `refresh` now, and then every so often while the page is in view.
+ * @param {() => Promise<unknown>} refresh
+ * @param {number | (() => number)} everyMs
+ */
 export async function poll(refresh, everyMs = 1500) {
   let failing = false;
   for (;;) {
@@ -37,7 +41,7 @@ export async function poll(refresh, everyMs = 1500) {
       failing = true;
       showProblem(error);
     }
-    await new Promise((wake) => setTimeout(wake, everyMs));
+    await new Promise((wake) => setTimeout(wake, typeof everyMs === "number" ? everyMs : everyMs()));
     if (document.hidden) await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
   }
 }

@@ -28,7 +28,7 @@ export async function startReading() {
   for (const start of parts) start();
   // What was done in another window shows on coming back to this one.
   addEventListener("focus", () => state.saveState === "saved" && attempt(reopen)());
-  poll(followAnalysis);
+  poll(followAnalysis, () => (["queued", "analysing"].includes(state.series.status) ? 1500 : 6000));
 }
 
 async function followAnalysis() {
