@@ -45,6 +45,8 @@ def read(client, study, seed):
     for beat in range(int(SECONDS / 1.5)):
         if beat % 4 == opens_at % 4:
             client.get(f"/studies/{study['id']}").raise_for_status()
+        if beat % 8 == opens_at % 8:
+            client.get(f"/studies/{study['id']}/priors").raise_for_status()
         if beat % 40 == opens_at:
             open_study(client, series)
             load_slices(client, series)

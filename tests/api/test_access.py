@@ -108,8 +108,8 @@ def test_polling_keeps_no_session_alive_and_working_does(browser, monkeypatch):
     assert after(56, "POST", "/session") == 401
 
 
-@pytest.mark.parametrize(("asked", "days"), [({}, 365), ({"days": 7}, 7)])
-def test_a_token_expires(admin, monkeypatch, asked, days):
+@pytest.mark.parametrize(("asked", "days"), [({}, 365), ({"days": 7}, 7), ({"days": 730}, 365)])
+def test_a_token_expires_and_no_later_than_the_one_that_made_it(admin, monkeypatch, asked, days):
     token = admin.post("/tokens", json={"label": "test", **asked}).json()["token"]
     for later, status in ((days - 1, 200), (days + 1, 401)):
         monkeypatch.setattr(credentials, "now", lambda later=later: now() + timedelta(days=later))

@@ -65,3 +65,12 @@ def test_nothing_is_served_or_changed_without_its_entry(site, admin, add, chest)
         with pytest.raises(sa.exc.IntegrityError):
             admin.request(method, path, json=body)
     assert admin.get("/reading-mode").json() == {"mode": "concurrent"}
+
+
+@pytest.mark.parametrize(
+    "path", ["/studies/1.0", "/api/v1/series/+1/slices/0", "/api/v1/studies/00000000001"]
+)
+def test_however_an_id_is_spelt_the_look_is_entered(admin, radiologist, add, chest, path):
+    add(chest(1).files[:3])
+    radiologist.get(f"http://testserver{path}").raise_for_status()
+    assert trail(admin, study_id=1, act="saw") == [("reader", "saw", "Open the study")]

@@ -1,12 +1,15 @@
 """Deleting a patient, dropping old pixels, and the floor of free space."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
 
-from lungmark.core.database import now
+from lungmark.core.database import Table, now
 from lungmark.core.jobs import Job
+from lungmark.exchange import inbox
 from lungmark.studies import erasing, importing
 from lungmark.studies.originals import study_folder
 from lungmark.upkeep import retention
@@ -15,6 +18,15 @@ from tests.api.readers import Reader
 from tests.servers import mark_nodules, upload
 
 NAMED = {"PatientName": "Zyxwright^Quenna", "PatientID": "MRN-Q4711", "AccessionNumber": "ACC-Z815"}
+
+
+def everything_in(site):
+    with site.transaction() as db:
+        return (
+            repr([db.execute(table.select()).all() for table in Table.metadata.sorted_tables])
+            .lower()
+            .encode()
+        )
 
 
 def files_of(site, study):
@@ -59,7 +71,9 @@ def test_nothing_is_left_of_a_deleted_patient_and_all_of_another(site, admin, ad
             db.scalar(sa.text(f"SELECT count(*) FROM {name}")) for name in ("patients", "analyses", "marks")
         ]
     assert counts == [1, 1, 0]
-    stored = b"".join(path.read_bytes().lower() for path in site.folder.rglob("*") if path.is_file())
+    stored = everything_in(site) + b"".join(
+        path.read_bytes().lower() for path in site.folder.rglob("*") if path.is_file()
+    )
     assert [word for word in (b"zyxwright", b"q4711", b"z815") if word in stored] == []
 
     site.blobs.put(f"{study_folder(read['study_uid'])}/by-a-job-that-was-still-running", b"features")
@@ -123,7 +137,10 @@ def test_retention_keeps_marks_features_and_reports_and_sending_again_undoes_it(
     assert train(profile="paper")["status"] == "succeeded"
     assert not verify(site.engine, site.blobs).faults
 
-    assert [each["id"] for each in add(chest(1, **NAMED).files)["series"]] == [1]
+    add(chest(1, **NAMED).files[:20])
+    assert [(each["id"], each["late"]) for each in add(chest(1, **NAMED).files[20:])["series"]] == [
+        (1, False)
+    ]
     assert admin.get("/series/1/slices/0").is_success
     assert not verify(site.engine, site.blobs).faults
 
@@ -156,3 +173,45 @@ def test_below_the_floor_imports_are_refused_and_marks_still_save(site, admin, a
     assert admin.get("/system").json()["spare_bytes"] < 0
     assert mark_nodules(admin, study, chest(1).nodules)["signed_at"]
     assert admin.get("/studies").json()["total"] == 1
+
+
+def test_an_identity_that_was_corrected_goes_with_its_patient(site, admin, add, chest):
+    add(chest(1, PatientName="Zyxwrite").files[:3])
+    upload(admin, chest(1, **NAMED).files[:3])
+    assert admin.delete("/patients/1").status_code == 409
+    admin.post("/corrections/1/ruling", json={"accept": True, "reason": "Misspelt."}).raise_for_status()
+    admin.delete("/patients/2").raise_for_status()
+    assert b"zyx" not in everything_in(site)
+
+
+@pytest.mark.both_backends
+@pytest.mark.parametrize("meanwhile", ["merge", "delete"])
+def test_a_merge_or_deletion_waits_for_the_patients_study_that_is_being_stored(
+    site, admin, add, chest, monkeypatch, meanwhile
+):
+    add(chest(1, **NAMED).files[:3])
+    add(chest(2).files[:3])
+    store_rows, started = importing.store_rows, []
+    request = {"merge": ("POST", "/patients/1/merge"), "delete": ("DELETE", "/patients/1")}[meanwhile]
+
+    def lingering(*arguments):
+        stored = store_rows(*arguments)
+        started.append(thread.submit(admin.request, *request, json={"into": 2, "reason": "One person."}))
+        time.sleep(0.5)
+        return stored
+
+    monkeypatch.setattr(importing, "store_rows", lingering)
+    with ThreadPoolExecutor() as thread:
+        upload(admin, chest(1, StudyInstanceUID="2.25.7", **NAMED).files[:3])
+    started[0].result().raise_for_status()
+    assert {each["patient"]["id"] for each in admin.get("/studies").json()["items"]} == {2}
+    assert bool(files_of(site, {"study_uid": "2.25.7"})) == (meanwhile == "merge")
+
+
+def test_a_received_file_without_a_row_is_swept_up_after_an_hour(site, monkeypatch):
+    site.blobs.put("inbox/left.dcm", b"named")
+    inbox.remove_leftovers(site)
+    assert site.blobs.has("inbox/left.dcm")
+    monkeypatch.setattr(inbox, "now", lambda: now() + timedelta(hours=2))
+    inbox.remove_leftovers(site)
+    assert not site.blobs.has("inbox/left.dcm")

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -14,7 +13,6 @@ LEFT_OUT = re.compile(r"/peers/.*/check|/pacs/.*/studies|/demo")
 schemathesis.serializer.alias("multipart/related", "application/octet-stream")
 
 
-@pytest.mark.both_backends
 def test_no_request_meets_a_fault(app, admin, analysed, pytestconfig):
     schema = schemathesis.openapi.from_asgi("/openapi.json", app)
     operations = [each.ok() for each in schema.get_all_operations() if not LEFT_OUT.search(each.ok().path)]

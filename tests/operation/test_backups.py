@@ -55,6 +55,11 @@ def test_a_site_moves_to_postgresql_and_s3_and_its_backup_comes_back_on_sqlite(
     assert (waiting["id"], waiting["status"]) == (4, "queued")
 
     succeed(hospital, "backup", tmp_path / "backup")
+    same_store = hospital.environment | {
+        "LUNGMARK_DATABASE_URL": "",
+        "LUNGMARK_DATA_DIR": str(tmp_path / "d"),
+    }
+    assert "already holds" in refusal(installation("drill", **same_store), "restore", tmp_path / "backup")
     succeed(spare, "restore", tmp_path / "backup")
     assert {each["status"] for each in settled_studies(served(spare, client))} == {"analysed"}
     client.delete(f"/patients/{waiting['patient']['id']}").raise_for_status()
@@ -96,7 +101,7 @@ def test_verify_names_each_missing_or_damaged_file_and_a_backup_keeps_its_good_c
     succeed(lungmark, "backup", backup)
     assert "All 41 files are sound" in succeed(lungmark, "verify")
 
-    missing, damaged, *_ = (blobs := lungmark.folder / "data" / "blobs").rglob("*.dcm")
+    missing, damaged, sound, *_ = (blobs := lungmark.folder / "data" / "blobs").rglob("*.dcm")
     missing.unlink()
     for path in (damaged, pixels := next(blobs.rglob("*.zst"))):
         data = bytearray(path.read_bytes())
@@ -108,8 +113,10 @@ def test_verify_names_each_missing_or_damaged_file_and_a_backup_keeps_its_good_c
         f"The volume of series 1 of study 1 is damaged: {pixels.relative_to(blobs)}",
         "Missing or damaged: 3 in all.",
     }
+    (backup / "blobs" / sound.relative_to(blobs)).write_bytes(b"")
     succeed(lungmark, "backup", backup)
     succeed(lungmark, "verify", "--backup", backup)
+    assert "3 in all" in refusal(lungmark, "backup", tmp_path / "another")
 
 
 def test_a_backup_overwrites_nothing_else(installation, chest, tmp_path):

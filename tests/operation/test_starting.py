@@ -11,6 +11,8 @@ from lungmark.problems import Invalid
     [
         ("DATABASE_URL", "mysql://user:hunter2@db/x", "LUNGMARK_DATABASE_URL: "),
         ("DATABSE_URL", "postgresql://db/x", "Did you mean LUNGMARK_DATABASE_URL?"),
+        ("POSTGRES", "postgresql://db/x", "LUNGMARK_POSTGRES is not a setting"),
+        ("OTHER_HOSTS", "ct.example:8000", "LUNGMARK_OTHER_HOSTS: "),
         ("S3_URL", "bucket", "LUNGMARK_S3_URL: "),
         ("S3_ENDPOINT", "http://store", "also needs LUNGMARK_S3_URL and LUNGMARK_S3_ACCESS_KEY_ID"),
         ("PUBLIC_URL", "https://hospital.example/lungmark", "LUNGMARK_PUBLIC_URL: give only"),

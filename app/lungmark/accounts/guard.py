@@ -16,6 +16,7 @@ from lungmark.core.database import now
 from lungmark.problems import Forbidden, NotSignedIn
 
 SESSION_COOKIE = "lungmark_session"
+_SIGNS_OF_LIFE = ("POST", "/api/v1/session"), ("POST", "/api/v1/studies")
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -35,13 +36,15 @@ def authenticate(request: Request, site: CurrentSite, bearer: Bearer) -> None:
             if idle > limit:
                 raise NotSignedIn("Your session was left idle, and has ended. Sign in again.")
             sent = request.headers.get("x-csrf-token", "")
-            if is_change and not secrets.compare_digest(sent.encode(), csrf_token.encode()):
+            if (is_change or sent) and not secrets.compare_digest(sent.encode(), csrf_token.encode()):
                 raise Forbidden("This page belongs to another session. Reload it.")
             # Pages poll the API by themselves, which shows no one at the screen.
-            if (is_change or not request.url.path.startswith("/api/")) and idle > limit / 60:
+            is_sign_of_life = (request.method, request.url.path) in _SIGNS_OF_LIFE
+            if (is_sign_of_life or not request.url.path.startswith("/api/")) and idle > limit / 60:
                 db.execute(sa.update(Credential).filter_by(id=credential.id).values(active_at=now()))
     user = credential.user
-    request.state.caller = Caller(user.id, user.name, user.role, csrf_token, address_of(request))
+    expires_at = credential.expires_at if bearer else None
+    request.state.caller = Caller(user.id, user.name, user.role, csrf_token, address_of(request), expires_at)
 
 
 def address_of(request: Request) -> str:

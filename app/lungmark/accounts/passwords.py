@@ -48,6 +48,8 @@ def set_password(db: Session, secret: str, name: str, password: str, address: st
     if len(password) < MIN_PASSWORD_LENGTH:
         raise Invalid(f"Choose a password of at least {MIN_PASSWORD_LENGTH} characters.")
     user = link.user or service.user_named(db, name) or service.create_user(db, name, Role.ADMIN)
+    if user.single_sign_on:
+        raise Invalid(f'"{user.name}" comes by single sign-on. Choose another name.')
     if link.user is None:
         user.role, user.disabled = Role.ADMIN, False
     user.password_hash = _hasher.hash(password)
@@ -77,10 +79,10 @@ def sign_in(site: Site, name: str, password: str, address: str) -> str:
 
 
 def reset(db: Session, user_id: int) -> str:
-    """The old password and sessions end now, in case someone else has them. Returns a new link."""
+    """The old password, sessions and tokens end now, in case someone else has them. Returns a new link."""
     path = new_link(db, user_id)
     (user := find(db, User, user_id)).password_hash = None
-    credentials.withdraw(db, user, Purpose.SESSION)
+    credentials.withdraw(db, user, Purpose.SESSION, Purpose.TOKEN)
     return path
 
 

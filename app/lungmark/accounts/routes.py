@@ -27,15 +27,15 @@ def list_users(db: Db, paging: Annotated[Paging, Query()]) -> Page[UserOut]:
 
 
 @api.post("/users", dependencies=ADMINS_ONLY, status_code=201)
-def create_user(db: Db, user: NewUser) -> UserOut:
+def create_user(request: Request, db: Db, user: NewUser) -> UserOut:
     """The user has no password until they follow a password link."""
-    return UserOut.model_validate(service.create_user(db, user.name, user.role))
+    return _audited(request, service.create_user(db, user.name, user.role))
 
 
 @api.patch("/users/{user_id}", dependencies=ADMINS_ONLY)
-def change_user(db: Db, caller: CurrentCaller, user_id: Id, change: UserChange) -> UserOut:
+def change_user(request: Request, db: Db, caller: CurrentCaller, user_id: Id, change: UserChange) -> UserOut:
     """Disabling a user also ends their sessions and tokens."""
-    return UserOut.model_validate(service.change_user(db, caller, user_id, change.role, change.disabled))
+    return _audited(request, service.change_user(db, caller, user_id, change.role, change.disabled))
 
 
 @api.post("/users/{user_id}/password-link", dependencies=ADMINS_ONLY, status_code=201)
@@ -45,7 +45,7 @@ def create_password_link(db: Db, user_id: Id) -> PasswordLink:
 
 @api.post("/users/{user_id}/password-reset", dependencies=ADMINS_ONLY, status_code=201)
 def reset_password(db: Db, caller: CurrentCaller, user_id: Id) -> PasswordLink:
-    """A password link, and the end of the user's password and sessions."""
+    """A password link, and the end of the user's password, sessions and tokens."""
     if user_id == caller.id:
         raise Conflict("To change your own password, use a password link.")
     return PasswordLink(path=passwords.reset(db, user_id))
@@ -59,7 +59,9 @@ def list_tokens(db: Db, caller: CurrentCaller, paging: Annotated[Paging, Query()
 
 @api.post("/tokens", status_code=201)
 def create_token(db: Db, caller: CurrentCaller, token: NewToken) -> IssuedToken:
+    """One that is made with a token expires no later than that."""
     credential, secret = service.create_token(db, caller.id, token.label, token.days)
+    credential.expires_at = min(filter(None, (credential.expires_at, caller.expires_at)))
     return IssuedToken(id=credential.id, token=secret)
 
 
@@ -82,3 +84,8 @@ def sign_out(request: Request, response: Response, db: Db) -> None:
 @pages.get("/accounts")
 def accounts_page(request: Request) -> Response:
     return render(request, "accounts.html")
+
+
+def _audited(request: Request, user: service.User) -> UserOut:
+    request.state.audit_detail = f": {user.name} is {'disabled' if user.disabled else user.role}"
+    return UserOut.model_validate(user)

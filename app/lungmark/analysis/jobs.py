@@ -107,6 +107,7 @@ def _score(site: Site, series_id: int) -> None:
             disagreement = detector.disagreement(blocks.features)
             _outline(analysis.findings, model.threshold, pixels)
         with site.transaction() as db:
+            service.lock_active(db)
             series = lock(db, Series, series_id)
             if not _wants_scoring(series):
                 return

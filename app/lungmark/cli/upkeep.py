@@ -21,9 +21,9 @@ def backup(
     from lungmark.upkeep import backups
 
     with progress_bar() as progress:
-        lacking = backups.back_up(open_site(create=False), folder, progress)
+        faults = backups.back_up(open_site(create=False), folder, progress)
     output.print(f"The backup is in {folder}.")
-    _fail_on([f"The site lacks {key}" for key in lacking])
+    _fail_on(faults)
 
 
 def restore(folder: Existing) -> None:
@@ -63,7 +63,7 @@ def verify(
                 verifying.remove_strays(site, verdict.strays)
             if verdict.strays:
                 fate = "have been removed" if remove_strays else "can be removed with --remove-strays"
-                output.print(f"{len(verdict.strays):,} leftovers of interrupted imports {fate}.")
+                output.print(f"{len(verdict.strays):,} folders that belong to no study {fate}.")
     _fail_on(verdict.faults)
     output.print(f"All {verdict.files:,} files are sound.")
 

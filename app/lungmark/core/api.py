@@ -7,9 +7,8 @@ from fastapi import Depends, Path, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy.orm import Session
 
-from lungmark.core.access import Caller, Role
+from lungmark.core.access import Caller
 from lungmark.core.site import Site
-from lungmark.problems import Forbidden
 
 MAX_ID = 2**31 - 1
 
@@ -79,8 +78,7 @@ Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 
 
 async def _admin(caller: CurrentCaller) -> None:
-    if caller.role is not Role.ADMIN:
-        raise Forbidden("Only an admin may do this.")
+    caller.require_admin()
 
 
 ADMINS_ONLY = [Depends(_admin)]

@@ -1,6 +1,7 @@
 """Connecting to SQLite or PostgreSQL, so that what is committed has reached the disk."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -52,3 +53,10 @@ def postgresql(address: str) -> sa.Engine:
     if shown != {"fsync": "on", "server_encoding": "UTF8"}:
         raise Invalid(f"LUNGMARK_DATABASE_URL: the database needs fsync on and UTF8, and has {shown}.")
     return engine
+
+
+def empty_log(engine: sa.Engine) -> None:
+    """SQLite's log of recent writes still has deleted rows. It is left for now if a long read needs it."""
+    if engine.name == "sqlite":
+        with closing(sqlite3.connect(str(engine.url.database), timeout=0.2)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DataError, SQLAlchemyError
 from starlette.exceptions import HTTPException
 
+from lungmark.core.headers import POLICY
 from lungmark.core.outages import as_outage
 from lungmark.core.pages import render
 from lungmark.problems import Invalid, Problem
@@ -61,7 +62,10 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     def fault(request: Request, _: Exception) -> Response:
-        return _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, FAULT)
+        # This answer is made outside all middleware.
+        response = _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, FAULT)
+        response.headers.update({"Cache-Control": "no-store", "Content-Security-Policy": POLICY})
+        return response
 
 
 def _answer(request: Request, status: HTTPStatus, detail: str, **members: object) -> Response:

@@ -1,6 +1,8 @@
 """Settings, read from `LUNGMARK_*` environment variables."""
 
+import json
 import os
+import re
 from difflib import get_close_matches
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
@@ -24,18 +26,30 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from lungmark.problems import Invalid
 
 _PREFIX = "LUNGMARK_"
+# Kubernetes sets these for any service whose name begins with "lungmark".
+_NOT_OURS = re.compile(r"(\w+_)?(service_(host|port)|port$|port_\d)")
 # A setting, and those without which it makes no sense.
 _NEEDS = {
     "s3_endpoint": ("s3_url", "s3_access_key_id"),
     "s3_access_key_id": ("s3_url", "s3_secret_access_key"),
     "s3_secret_access_key": ("s3_access_key_id",),
     "oidc_issuer": ("oidc_client_id", "oidc_client_secret", "oidc_radiologist_groups", "public_url"),
-    "oidc_client_id": ("oidc_issuer",),
+    **dict.fromkeys(
+        ("oidc_client_id", "oidc_client_secret", "oidc_radiologist_groups", "oidc_admin_groups"),
+        ("oidc_issuer",),
+    ),
 }
 
 
 def _split(text: object) -> object:
-    return [each.strip() for each in text.split(",") if each.strip()] if isinstance(text, str) else text
+    """JSON is for names that hold commas, as a directory's groups do."""
+    if not isinstance(text, str):
+        return text
+    return (
+        json.loads(text)
+        if text.startswith("[")
+        else [each.strip() for each in text.split(",") if each.strip()]
+    )
 
 
 def _without_path(url: AnyHttpUrl) -> AnyHttpUrl:
@@ -51,6 +65,7 @@ def _safe_for_secrets(url: AnyHttpUrl) -> AnyHttpUrl:
 
 
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+Hosts = Annotated[tuple[Annotated[str, Field(pattern=r"^[\w.-]+$")], ...], NoDecode, BeforeValidator(_split)]
 Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_split)]
 
 
@@ -71,7 +86,7 @@ class Settings(BaseSettings):
     worker_timeout_s: float = Field(10, gt=0, le=3600)
 
     public_url: Annotated[AnyHttpUrl, AfterValidator(_without_path)] | None = None
-    other_hosts: Names = ()
+    other_hosts: Hosts = ()
     trusted_proxies: Networks = (IPv4Network("127.0.0.1"), IPv6Network("::1"))
     idle_minutes: float = Field(30, gt=0, le=720)
     metrics_token: SecretStr | None = Field(None, min_length=20)
@@ -79,7 +94,7 @@ class Settings(BaseSettings):
     oidc_issuer: Annotated[AnyHttpUrl, AfterValidator(_safe_for_secrets)] | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
-    oidc_scopes: str = "openid profile"
+    oidc_scopes: str = Field("openid profile", pattern=r"\bopenid\b")
     oidc_groups_claim: str = "groups"
     oidc_radiologist_groups: Names = ()
     oidc_admin_groups: Names = ()
@@ -97,9 +112,14 @@ class Settings(BaseSettings):
         causes = []
         for variable in os.environ:
             name = variable.upper().removeprefix(_PREFIX).lower()
-            if variable.upper().startswith(_PREFIX) and name not in cls.model_fields:
-                for meant in get_close_matches(name, cls.model_fields, 1, 0.7):
-                    causes.append(f"{variable} is not a setting. Did you mean {_variable(meant)}?")
+            if variable.upper().startswith(_PREFIX) and not (
+                name in cls.model_fields or _NOT_OURS.match(name)
+            ):
+                hints = [
+                    f" Did you mean {_variable(each)}?"
+                    for each in get_close_matches(name, cls.model_fields, 1)
+                ]
+                causes.append(f"{variable} is not a setting.{''.join(hints)}")
         try:
             settings = cls()
         except ValidationError as error:

@@ -103,7 +103,7 @@ def _look_for_priors(site: Site, errand: Fetch, node: Node) -> None:
     earlier = (other for other in found if _is_earlier_exam(other, study) and is_chest(other))
     for prior in islice(earlier, settings.priors):
         with site.transaction() as db:
-            if not stored_study(db, prior.study_uid):
+            if not (here := stored_study(db, prior.study_uid)) or here.primary.pixels_dropped_at:
                 ask_for(db, errand.peer, prior.study_uid, study.id)
 
 

@@ -57,6 +57,14 @@ def receive(site: Site, path: Path) -> bool:
     return True
 
 
+def remove_leftovers(site: Site) -> None:
+    """Files without a row, which a crash leaves just before the row is made or just after it is deleted."""
+    settled = site.blobs.sizes(FOLDER, now() - timedelta(hours=1))
+    with site.transaction() as db:
+        known = set(db.scalars(sa.select(ArrivedFile.key)))
+    site.blobs.delete(settled.keys() - known)
+
+
 def schedule(db: Session, arrival: Arrival, after_s: float) -> None:
     """A job that finds the time put off queues itself again, so most files need no job of their own."""
     due_at = now() + timedelta(seconds=after_s)

@@ -5,6 +5,7 @@ from collections import Counter
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.audit import service as audit
 from lungmark.core.database import find, lock
 from lungmark.core.site import Site
 from lungmark.exchange import errands, exporting, gathering, peers
@@ -100,6 +101,9 @@ def _run(site: Site, delivery: Delivery) -> None:
     finally:
         with site.transaction() as db:
             row = lock(db, Delivery, delivery.id)
+            if stored != set(row.stored):
+                what_to = f"Send results to {delivery.peer.name}"
+                audit.record(db, audit.WORKER, audit.Act.EXPORTED, what_to, subject.study.as_subject)
             row.stored, row.patient_pk = sorted(stored), subject.study.as_sent.id
     if refusals:
         raise NoAnswer(f"It did not store {counted(refusals.total(), 'object')}. {'; '.join(refusals)}.")

@@ -6,11 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from lungmark.accounts.guard import Bearer, authenticate
-from lungmark.core.access import Role
 from lungmark.core.api import ADMINS_ONLY, CurrentSite, Db, Page
 from lungmark.core.pages import render
 from lungmark.oversight import metrics, searching, status
-from lungmark.problems import Forbidden, Unavailable
+from lungmark.problems import Unavailable
 
 api = APIRouter(tags=["System"], dependencies=ADMINS_ONLY)
 pages = APIRouter(dependencies=ADMINS_ONLY)
@@ -69,6 +68,5 @@ def get_metrics(request: Request, site: CurrentSite, bearer: Bearer) -> Response
         and secrets.compare_digest(bearer.credentials.encode(), own.get_secret_value().encode())
     ):
         authenticate(request, site, bearer)
-        if request.state.caller.role is not Role.ADMIN:
-            raise Forbidden("Only an admin may do this.")
+        request.state.caller.require_admin()
     return Response(metrics.exposition(site), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,13 @@ import sqlalchemy as sa
 from cachetools import TTLCache
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.orm import Session
 
 from lungmark.analysis.service import Analysis, Finding
 from lungmark.audit import service as audit
 from lungmark.audit.service import Act
-from lungmark.core.api import MAX_ID, CurrentCaller, CurrentSite, Db
+from lungmark.core.api import CurrentCaller, CurrentSite, Db, RowId
 from lungmark.core.site import Site
 from lungmark.exchange.tables import Delivery
 from lungmark.problems import Forbidden
@@ -22,6 +24,7 @@ from lungmark.reading.service import Read
 from lungmark.reporting.tables import FollowUp
 from lungmark.studies.service import Correction, Patient, Series, Study
 
+_ROW_ID = TypeAdapter[int](RowId)
 _BY_METHOD = {"GET": Act.SAW, "HEAD": Act.SAW, "DELETE": Act.DELETED}
 # The routes whose method does not say what they do.
 _BY_ROUTE = {
@@ -29,8 +32,9 @@ _BY_ROUTE = {
     Act.CHANGED: "reopen_follow_up sign_out",
     Act.EXPORTED: "download_findings download_read export_follow_ups export_marks export_model send_findings "
     "send_read get_report_as_json get_report_as_pdf get_report_as_text",
-    # These tell nothing of any patient.
-    None: "touch_session get_workers get_reading_mode list_scanners get_acceptance list_pacs get_receiving "
+    # An import makes its own entries, and the rest tell nothing of any patient.
+    None: "import_studies "
+    "touch_session get_workers get_reading_mode list_scanners get_acceptance list_pacs get_receiving "
     "get_listener list_peers count_troubles list_runs get_run get_policy list_models get_model "
     "list_promotions list_users list_tokens get_system get_storage",
 }
@@ -61,9 +65,7 @@ async def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCa
     """In the request's own transaction, which ends before the answer: with no entry, nothing is served."""
     route, actor = request.scope["route"].name, audit.Actor(caller.id, caller.address)
     act = ACTS.get(route, _BY_METHOD.get(request.method, Act.CHANGED))
-    ids = {
-        name: int(text) for name, text in request.path_params.items() if name.endswith("_id") and _is_id(text)
-    }
+    ids = _ids_in(request.path_params)
     what = route.replace("_", " ").capitalize() + "".join(
         f", {name.removesuffix('_id').replace('_', ' ')} {number}" for name, number in ids.items()
     )
@@ -73,7 +75,7 @@ async def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCa
     def enter(act: Act, db: Session) -> None:
         subject = known or _subject(db, ids)
         if act is not Act.SAW:
-            audit.record(db, actor, act, what, subject)
+            audit.record(db, actor, act, what + getattr(request.state, "audit_detail", ""), subject)
         elif subject and subject.study_id:
             audit.record_look(db, actor, "Open the study", subject)
         elif request.url.path.startswith("/api/"):
@@ -107,8 +109,13 @@ def _subject_now(site: Site, ids: dict[str, int]) -> audit.Subject | None:
         return _subject(db, ids)
 
 
-def _is_id(text: str) -> bool:
-    return text.isdecimal() and len(text) <= len(str(MAX_ID)) and int(text) <= MAX_ID
+def _ids_in(path_params: dict[str, str]) -> dict[str, int]:
+    """Read as the route reads them, which also takes "1.0" and "+1" for 1."""
+    ids: dict[str, int] = {}
+    for name, text in path_params.items():
+        with suppress(ValidationError):
+            ids |= {name: _ROW_ID.validate_python(text)} if name.endswith("_id") else {}
+    return ids
 
 
 def _subject(db: Session, ids: dict[str, int]) -> audit.Subject | None:

@@ -1,6 +1,5 @@
 """A nodule's change since it was last seen."""
 
-from contextlib import suppress
 from functools import lru_cache
 
 from lungmark.core.site import Site
@@ -25,8 +24,10 @@ def compared(site: Site, nodule: Nodule, earlier: list[Sighting]) -> Nodule:
         if each.volume_mm3
     ]
     overlaid = None
-    with suppress(Gone, NotFound):
+    try:
         overlaid = _overlaid(site, *outlined) if len(outlined) == 2 else None
+    except (Gone, NotFound):
+        nodule.lacks_images = True
     found = growth(then.size, now.size, days_between(then, now), overlaid)
     nodule.earlier, nodule.course, nodule.by_overlay = earlier, Course(found.change), found.by_overlay
     nodule.volume_percent, nodule.doubling_days = found.volume_percent, found.doubling_days

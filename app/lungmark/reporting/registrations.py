@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
 from lungmark.core.blobs import Blobs
-from lungmark.core.database import find, lock
+from lungmark.core.database import find, lock, now
 from lungmark.core.site import Site
 from lungmark.imaging.registration import Alignment, NoCommonLungs, register
 from lungmark.problems import Gone
@@ -22,6 +22,10 @@ def asked_for(db: Session, series: Series, prior: Series) -> Registration:
     """Queued, if it is not yet."""
     pair = {"series_id": reference(series).id, "prior_series_id": reference(prior).id}
     if found := db.scalar(sa.select(Registration).filter_by(**pair)):
+        came_back = [each.pixels_back_at for each in map(reference, (series, prior)) if each.pixels_back_at]
+        if found.stage is Stage.FAILED and any(moment > found.created_at for moment in came_back):
+            found.stage, found.attempts, found.created_at = Stage.WAITING, 0, now()
+            jobs.enqueue(db, jobs.Job.REGISTER, found.id)
         return found
     db.execute(sa.update(Study).filter_by(id=series.study_id).values(opened=Study.opened))
     if (found := db.scalar(sa.select(Registration).filter_by(**pair))) is None:

@@ -70,6 +70,7 @@ class Nodule(BaseModel):
     by_overlay: bool = Field(
         False, description="The outlines and the overlaid images disagree, and these count."
     )
+    lacks_images: bool = Field(False, description="The images are gone, so the outlines alone count.")
     rule: str | None = None
     brock_percent: float | None = None
 

@@ -147,6 +147,8 @@ def change(nodule: Nodule) -> Iterator[str]:
     yield _COURSES[nodule.course] + percent
     if nodule.by_overlay:
         yield "By the overlaid images, since the outlines disagree with them"
+    if nodule.lacks_images:
+        yield "Less certain: by the outlines alone, since the images are no longer stored"
     if nodule.doubling_days:
         yield f"Doubling time {nodule.doubling_days:,.0f} days"
     for last in nodule.earlier[:1]:

@@ -11,7 +11,7 @@ from lungmark.core.site import Site
 from lungmark.core.site_key import site_key
 from lungmark.imaging import dicom
 from lungmark.imaging.deidentification import Pseudonyms, deidentified_series
-from lungmark.problems import Conflict
+from lungmark.problems import Conflict, NotFound
 from lungmark.progress import Progress, unwatched
 from lungmark.studies import erasing, originals, patients
 from lungmark.studies.identity.holding import HELD, accepted_leftovers, hold
@@ -113,7 +113,7 @@ def _import_series(
                 if erasing.hold(db, folder) != erasures:
                     raise Overtaken
                 study_id, added = store_rows(db, files, intake, rows, kept, checksums)
-        except (Overtaken, IntegrityError):
+        except (Overtaken, IntegrityError, NotFound):
             continue
         return study_id, added, skipped
     raise Conflict("Other imports of the same series are running. Send it again when they have ended.")

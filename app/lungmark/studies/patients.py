@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
-from lungmark.core.database import take_turns
+from lungmark.core.database import lock, take_turns
 from lungmark.imaging import dicom
 from lungmark.imaging.dicom.scanning import SHARED_ID
 from lungmark.studies.searching import search_words
@@ -47,9 +47,13 @@ def note_agreement(db: Session, files: dicom.SeriesFiles, study: Study) -> None:
 
 
 def create_study(db: Session, files: dicom.SeriesFiles, *, synthetic: bool, is_prior: bool) -> Study:
-    study = Study(synthetic=synthetic, is_prior=is_prior, **vars(files.study))
     named = patient_for(db, files.patient, files.study.study_uid)
-    file_under(study, named.person, as_sent=named)
+    # Held against a merge or a deletion, either of which would miss this study.
+    person = lock(db, Patient, named.id)
+    while person.merged_into_pk:
+        person = lock(db, Patient, person.merged_into_pk)
+    study = Study(synthetic=synthetic, is_prior=is_prior, **vars(files.study))
+    file_under(study, person, as_sent=named)
     db.add(study)
     db.flush()
     return study

@@ -8,7 +8,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from lungmark.audit import service as audit
@@ -82,10 +82,8 @@ def store_rows(
     )
 
     before = {series.folder: series for series in study.series if series.series_uid == files.series_uid}
-    for row in rows:
-        if (back := before.get(row.folder)) and back.pixels_dropped_at:
-            back.pixels_dropped_at, back.pixels_back_at, back.slice_offsets = None, now(), row.slice_offsets
-    added = [row for row in rows if before.pop(row.folder, None) is None]
+    back = _brought_back(db, study.id, rows)
+    added = [row for row in rows if before.pop(row.folder, None) is None and row.folder not in back]
     for outgrown in before.values():
         outgrown.retired_at, outgrown.is_primary = now(), False
     if len(before) == len(added) == 1:
@@ -102,4 +100,15 @@ def store_rows(
     for row in added:
         jobs.enqueue(db, jobs.Job.ANALYSE, row.id, priority=intake.priority)
     audit.record(db, intake.by, audit.Act.CHANGED, "Import a series", study.as_subject)
-    return study.id, len(added)
+    return study.id, len(added) + len(back)
+
+
+def _brought_back(db: Session, study_id: int, rows: list[Series]) -> set[str]:
+    """The folders of volumes whose pixels had been dropped. A part that came first has retired one."""
+    new = {row.folder: row for row in rows}
+    same = select(Series).filter_by(study_id=study_id).where(Series.folder.in_(new))
+    dropped = db.scalars(same.where(Series.pixels_dropped_at.is_not(None))).all()
+    for series in dropped:
+        series.pixels_dropped_at = series.retired_at = None
+        series.pixels_back_at, series.slice_offsets = now(), new[series.folder].slice_offsets
+    return {series.folder for series in dropped}

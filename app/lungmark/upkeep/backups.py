@@ -3,8 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -19,6 +18,7 @@ from lungmark.problems import Conflict, Invalid
 from lungmark.progress import Progress, unwatched
 from lungmark.studies.originals import STUDIES
 from lungmark.upkeep import inventory
+from lungmark.upkeep.files import Copying
 from lungmark.upkeep.rows import copy_rows
 
 _MARKER = "lungmark-backup"
@@ -26,44 +26,54 @@ _MOST_SNAPSHOTS = 4
 
 
 def back_up(site: Site, folder: Path, progress: Progress = unwatched) -> list[str]:
-    """Make a backup, or bring this site's earlier one up to date. Returns the files that the site lacks."""
+    """Make a backup, or bring this site's earlier one up to date. Returns what it has no sound copy of."""
     with site.transaction() as db:
         audit.record(db, audit.COMMAND_LINE, audit.Act.EXPORTED, "Back up the site")
         stamp = site_key.stamp(db)
     with _opened_for(stamp, folder) as (copies, draft):
-        lacking: list[str] = []
+        copying = Copying(site.blobs, copies)
         # A file can be removed between the snapshot and its turn. The next snapshot no longer wants it.
         for _ in range(_MOST_SNAPSHOTS):
-            earlier, engine = lacking, _new_database(draft)
-            copy_rows(site.engine, engine, progress)
-            lacking, spare = _copy_blobs(engine, site.blobs, copies, progress)
+            earlier, engine = copying.faults, _new_database(draft)
+            copying.received_files()
+            copy_rows(site.engine, engine, progress, on_snapshot=copying.received_files)
+            copying.everything(engine, progress)
             engine.dispose()
-            if lacking in ([], earlier):
+            if copying.faults <= earlier:
                 break
+        else:
+            raise Conflict(
+                "Files kept being deleted as they were copied. An earlier backup here is still whole."
+            )
         with closing(sqlite3.connect(draft)) as finished:
             finished.execute("PRAGMA journal_mode = DELETE")
         Folder(folder).put_file(DATABASE_FILE.as_posix(), draft)
-        copies.delete(spare)
-    return lacking
+        copies.delete(copying.spare)
+    return sorted(copying.faults)
 
 
-def restore(site: Site, folder: Path, progress: Progress = unwatched) -> list[str]:
-    """Into a site that has not been used. Returns the files that the backup lacks."""
+def restore(site: Site, folder: Path, progress: Progress = unwatched) -> None:
+    """Into a site that has not been used. If it is cut short, it can be run again."""
     with site.scratch() as scratch, opened(folder, scratch) as (engine, blobs):
-        with Session(engine) as db:
-            stamp = site_key.stamp(db)
+        with Session(engine) as db, db.begin():
+            db.execute(sa.update(site_key.SiteKey).values(has_stamped=False))
+            known = inventory.folders(db)
         with site.transaction() as db:
             _require_unused(db, site)
-            if site_key.stamp_on(site.blobs) not in (None, stamp, site_key.stamp(db)):
+            # Even the store that was backed up: it may be in use still, or hold studies that came later.
+            is_anothers = site_key.stamp_on(site.blobs) not in (None, site_key.stamp(db))
+            if is_anothers or any(
+                site.blobs.sizes(each) for each in site.blobs.folders(STUDIES) if each not in known
+            ):
                 raise Conflict(
-                    "The store holds another site's files. Name an empty bucket, prefix or folder."
+                    "The store already holds a site's files. Name an empty bucket, prefix or folder."
                 )
-        lacking, _ = _copy_blobs(engine, blobs, site.blobs, progress)
-        site.blobs.put(site_key.STAMP_KEY, stamp)
+        site.blobs.delete([site_key.STAMP_KEY])
+        Copying(blobs, site.blobs).everything(engine, progress)
         copy_rows(engine, site.engine, progress)
     with site.transaction() as db:
+        site_key.pair(db, site.blobs)
         audit.record(db, audit.COMMAND_LINE, audit.Act.CHANGED, "Restore or move the site")
-    return lacking
 
 
 def require_stopped(folder: Path) -> None:
@@ -145,29 +155,3 @@ def _require_unused(db: Session, site: Site) -> None:
         )
     if jobs.live_workers(db, site.settings.worker_timeout_s):
         raise Conflict("The site that the settings name is running. Stop its servers and workers first.")
-
-
-def _copy_blobs(
-    engine: sa.Engine, source: Blobs, target: Blobs, progress: Progress
-) -> tuple[list[str], list[str]]:
-    """Those that the target lacks. Returns the keys that neither has, and those that it can spare."""
-    lacking, spare = list[str](), list[str]()
-
-    def copy(key: str) -> None:
-        with suppress(FileNotFoundError):
-            target.put(key, source.get(key))
-
-    with Session(engine) as db, ThreadPoolExecutor(8) as threads:
-        folders = inventory.folders(db)
-        for done, (folder, study_id) in enumerate(folders.items()):
-            progress("Copying files", done, len(folders))
-            there = source.sizes(folder).keys()
-            list(threads.map(copy, there - target.sizes(folder).keys()))
-            wanted, copied = (
-                {each.key for each in inventory.wanted_in(db, folder, study_id)},
-                target.sizes(folder).keys(),
-            )
-            lacking += sorted(wanted - copied)
-            spare += copied - wanted - there
-    gone = (each for each in target.folders(STUDIES) if each not in folders)
-    return lacking, spare + [key for each in gone for key in target.sizes(each)]

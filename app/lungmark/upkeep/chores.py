@@ -3,8 +3,9 @@
 import logging
 import threading
 
-from lungmark.core import jobs
+from lungmark.core import engines, jobs
 from lungmark.core.site import Site
+from lungmark.exchange import inbox
 from lungmark.upkeep.retention import drop_old_pixels
 
 _EVERY_S = 3600
@@ -17,6 +18,8 @@ def keep_house(site: Site, stop: threading.Event) -> None:
         try:
             site.clear_abandoned_scratch()
             jobs.forget_finished(site.engine)
+            inbox.remove_leftovers(site)
+            engines.empty_log(site.engine)
             if dropped := drop_old_pixels(site):
                 log.info("Dropped the images of %d old studies", dropped)
         except Exception:

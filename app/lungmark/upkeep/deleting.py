@@ -1,13 +1,16 @@
 """Deleting a patient, with all that is known of them."""
 
+from contextlib import suppress
+
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.audit import service as audit
+from lungmark.core import engines
 from lungmark.core.database import lock
 from lungmark.core.site import Site
 from lungmark.exchange.tables import Arrival, ArrivedFile, Fetch
-from lungmark.problems import Conflict
+from lungmark.problems import Conflict, Unavailable
 from lungmark.reading.service import Read
 from lungmark.studies import erasing, originals, searching
 from lungmark.studies.identity.tables import Correction, IdentityChange
@@ -38,13 +41,11 @@ def delete_patient(site: Site, actor: audit.Actor, patient_pk: int) -> None:
         db.execute(sa.delete(Study).where(Study.id.in_(ids)))
         _delete_identities(db, identities, others)
         searching.forget_deleted(db)
-    site.blobs.delete(received)
-    for folder in folders:
-        erasing.finish(site, folder)
-    if site.engine.name == "sqlite":
-        with site.engine.connect() as connection:
-            # The log of recent writes still has the rows.
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    with suppress(Unavailable):
+        site.blobs.delete(received)
+        for folder in folders:
+            erasing.finish(site, folder)
+    engines.empty_log(site.engine)
 
 
 def _identities(db: Session, patient_pk: int) -> set[int]:
@@ -66,7 +67,12 @@ def _require_undisputed(db: Session, identities: set[int], study_ids: list[int])
 def _delete_identities(db: Session, theirs: set[int], others: set[int]) -> None:
     """And the other names that their files came under. One stays if another patient's files bear it."""
     is_theirs = IdentityChange.before_pk.in_(theirs) | IdentityChange.after_pk.in_(theirs)
-    db.execute(sa.delete(IdentityChange).where(is_theirs))
+    changes = (
+        sa.delete(IdentityChange)
+        .where(is_theirs)
+        .returning(IdentityChange.before_pk, IdentityChange.after_pk)
+    )
+    others = others.union(*db.execute(changes))
     db.execute(sa.update(Patient).where(Patient.id.in_(theirs)).values(merged_into_pk=None))
     merged = sa.orm.aliased(Patient)
     references = (

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -28,6 +29,16 @@ class Wanted:
     key: str
     what: str
     is_sound: Callable[[bytes], object]
+
+    @property
+    def missing(self) -> str:
+        return f"{self.what} is missing: {self.key}"
+
+    def fault_in(self, data: bytes) -> str | None:
+        with suppress(Exception):
+            if self.is_sound(data):
+                return None
+        return f"{self.what} is damaged: {self.key}"
 
 
 def folders(db: Session) -> dict[str, int | None]:

@@ -1,6 +1,6 @@
 """Copying every row, and the jobs that wait, from one database to another of either kind."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -19,11 +19,14 @@ _BATCH = 1000
 _CLOCKS_MAY_DIFFER_BY = timedelta(minutes=1)
 
 
-def copy_rows(source: sa.Engine, target: sa.Engine, progress: Progress) -> None:
+def copy_rows(
+    source: sa.Engine, target: sa.Engine, progress: Progress, on_snapshot: Callable[[], None] = lambda: None
+) -> None:
     """As they were at one moment, and in one transaction. What the target had is replaced."""
     tables, began = [each for each in Table.metadata.sorted_tables if each.name != "heartbeats"], now()
     with Session(target) as db, db.begin():
         with _snapshot(source) as snapshot:
+            on_snapshot()
             for table in reversed(tables):
                 if table is not AuditEntry.__table__:
                     db.execute(table.delete())
@@ -42,6 +45,8 @@ def _snapshot(engine: sa.Engine) -> Iterator[sa.Connection]:
         connection.exec_driver_sql(
             "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         )
+        # The moment is that of the first read.
+        connection.exec_driver_sql("SELECT * FROM alembic_version").all()
         yield connection
 
 

@@ -22,7 +22,7 @@ _SETTLED_AFTER = timedelta(hours=1)
 
 @dataclass
 class Verdict:
-    """`strays` are what no row knows, such as the files of an import that was cut short."""
+    """`strays` are the folders of studies that no row knows, as after an import that was cut short."""
 
     files: int = 0
     faults: list[str] = field(default_factory=list)
@@ -46,41 +46,27 @@ def verify(engine: sa.Engine, blobs: Blobs, progress: Progress = unwatched) -> V
             if any(faults.values()):
                 # A file may have been removed, with its row, since the rows were read.
                 verdict.faults += [fault for key in wanted_in(folder) if (fault := faults.get(key))]
-    settled = now() - _SETTLED_AFTER
-    verdict.strays = [
-        *(
-            each
-            for each in blobs.folders(originals.STUDIES)
-            if each not in folders and blobs.sizes(each, settled)
-        ),
-        *(blobs.sizes(inbox.FOLDER, settled).keys() - wanted_in(inbox.FOLDER).keys()),
-    ]
+    unknown = (each for each in blobs.folders(originals.STUDIES) if each not in folders)
+    verdict.strays = [each for each in unknown if blobs.sizes(each, now() - _SETTLED_AFTER)]
     return verdict
 
 
 def remove_strays(site: Site, strays: list[str]) -> None:
     for stray in strays:
-        if stray.startswith(originals.STUDIES):
-            erasing.order_if_unowned(site, stray)
-            erasing.finish(site, stray)
-        else:
-            site.blobs.delete([stray])
+        erasing.order_if_unowned(site, stray)
+        erasing.finish(site, stray)
 
 
 def _fault(blobs: Blobs, wanted: inventory.Wanted) -> str | None:
     try:
         data = blobs.get(wanted.key)
     except FileNotFoundError:
-        return f"{wanted.what} is missing: {wanted.key}"
+        return wanted.missing
     except Unavailable:
         # Only if the store answers for others is it this file that cannot be read.
         blobs.has(inbox.FOLDER)
         return f"{wanted.what} cannot be read: {wanted.key}"
-    try:
-        is_sound = wanted.is_sound(data)
-    except Exception:
-        is_sound = False
-    return None if is_sound else f"{wanted.what} is damaged: {wanted.key}"
+    return wanted.fault_in(data)
 
 
 def _database_faults(db: Session) -> list[str]:

@@ -32,7 +32,7 @@ function userRow(user) {
   const otherRole = user.role === "admin" ? "radiologist" : "admin";
   const state = user.disabled ? tag("Disabled") : user.has_password ? tag("Active", "good") : user.single_sign_on ? tag("Single sign-on", "good") : tag("No password", "warn");
   const isMe = String(user.id) === document.body.dataset.user;
-  const reset = async () => confirm(`End the password and sessions of ${user.name} now?`) && revealLink(user, "reset");
+  const reset = async () => confirm(`End the password, sessions and tokens of ${user.name} now?`) && revealLink(user, "reset");
   const link = user.has_password && !isMe ? button("Reset password", reset) : button("Password link", () => revealLink(user));
   const local = user.single_sign_on ? [] : [link, !isMe && button(`Make ${otherRole}`, change({ role: otherRole }))];
   const enabled = [...local, button("Disable", change({ disabled: true }))];

@@ -1,13 +1,12 @@
 /** Showing what went wrong, at the top of the page. */
 
-import { Problem } from "./api.js";
+import { Problem, signInAddress } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 
 /** @param {unknown} error */
 export function showProblem(error) {
   if (!(error instanceof Problem)) throw error;
-  const signIn = `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
-  const ended = ["Your session has ended. ", el("a", { href: signIn }, "Sign in again")];
+  const ended = ["Your session has ended. ", el("a", { href: signInAddress() }, "Sign in again")];
   fill(byId("alert"), ...(error.status === 401 ? ended : [error.message]));
   byId("alert").hidden = false;
 }

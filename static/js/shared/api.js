@@ -13,6 +13,11 @@ export class Problem extends Error {
   }
 }
 
+/** A page whose session has ended asks for nothing more: someone else may have signed in meanwhile. */
+export const isLocked = () => document.body.classList.contains("locked");
+
+export const signInAddress = () => `/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`;
+
 export function csrfToken() {
   return document.querySelector('meta[name="csrf-token"]')?.getAttribute("content") ?? "";
 }
@@ -24,6 +29,7 @@ export function csrfToken() {
  * @returns {Promise<any>}
  */
 export async function call(method, path, body) {
+  if (isLocked()) throw new Problem({ status: 401, detail: "Your session has ended." });
   const isForm = body instanceof FormData;
   const headers = { "X-CSRF-Token": csrfToken(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
   let response, answer;

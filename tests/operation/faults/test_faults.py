@@ -31,8 +31,10 @@ def test_nothing_is_lost_doubled_or_stuck(tmp_path, is_hospital, pytestconfig):
                 cluster.heal()
                 time.sleep(chance.uniform(0, 2))
             wait_for(lambda: people.verdicts and people.runs)
-            # This one stays dead, so its jobs can only end if they pass to the other.
-            wait_for(lambda: any(queue["running"] for queue in people.ask("GET", "/system")["queues"]))
+            # With worker 2 gone, a new job is worker 1's. That one stays dead, so it must be passed on.
+            cluster.kill("worker 2")
+            known = people.ask("GET", "/studies?limit=1")["items"][0]["id"]
+            wait_for(lambda: is_analysing_one_after(people, known), every_s=0.02)
             cluster.kill("worker 1")
         cluster.heal(but=["worker 1"])
 
@@ -49,6 +51,10 @@ def test_nothing_is_lost_doubled_or_stuck(tmp_path, is_hospital, pytestconfig):
     print(
         f"\n{len(faults)} faults: {dict(Counter(faults))}\n{kept}, {retried} retried\n{dict(people.answers)}"
     )
+
+
+def is_analysing_one_after(people, known):
+    return any(each["id"] > known for each in people.ask("GET", "/studies?status=analysing")["items"])
 
 
 def settle(people):

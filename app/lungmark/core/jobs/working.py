@@ -13,7 +13,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from sqlalchemy.orm import Session
 
 from lungmark.core.jobs import heartbeats, queue
-from lungmark.core.jobs.attempts import insist
+from lungmark.core.jobs.attempts import MAX_ATTEMPTS, insist
 from lungmark.core.jobs.queue import Job, Priority, Waiting
 from lungmark.core.outages import is_outage
 from lungmark.problems import NotFound
@@ -26,6 +26,8 @@ _MOST_FAULTS, _LONGEST_PAUSE_S, _LONGEST_PAUSE_IN_OUTAGE_S = 35, 3600, 15
 # Each look at a queue costs a little, so only those that a reader waits for are watched closely.
 _POLL_S = {Job.ANALYSE: 0.15, Job.EXPLAIN: 0.25}
 _SUSPECT_FROM_START = 3
+# They take much memory, and have no row in which to count their attempts.
+_WITHOUT_A_COUNT = Job.EXPLAIN, Job.IMPORT_HELD
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +130,9 @@ class _Worker:
         try:
             (status,) = queue.client(self._engine).list_workflows(workflow_ids=[workflow], load_output=False)
             priority = Waiting.of(status).priority
+            if job in _WITHOUT_A_COUNT and (status.recovery_attempts or 0) > MAX_ATTEMPTS:
+                log.error("Job %s %d is given up, since the worker stopped during each attempt", job, row_id)
+                return
             # A crash ends every job in hand. Those that were in two run one by one, so only its cause fails.
             is_suspect = (status.recovery_attempts or 0) >= _SUSPECT_FROM_START
             with self._one_suspect if is_suspect else nullcontext():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.audit import service as audit
 from lungmark.core import jobs
 from lungmark.core.database import find, lock
 from lungmark.imaging import dicom
@@ -59,6 +60,8 @@ def record(
         )
     )
     db.flush()
+    for study in studies:
+        audit.record(db, audit.Actor(user_id, ""), audit.Act.CHANGED, f"Identity {act}", study.as_subject)
     for study in studies_of(db, [before.id, after.id]):
         jobs.enqueue(db, jobs.Job.COMPARE_EXAMS, study.id)
     _restate_warnings(db, {before.patient_id, after.patient_id} - {""})

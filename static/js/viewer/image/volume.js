@@ -3,7 +3,7 @@
  * that, only the slices near the one in view are kept whole, and all of them at a lower resolution.
  */
 
-import { API } from "../../shared/api.js";
+import { API, isLocked } from "../../shared/api.js";
 
 const BUDGET_BYTES = 512 * 2 ** 20;
 const REQUEST_BYTES = 4 * 2 ** 20;
@@ -62,7 +62,7 @@ export class Volume {
   /** @param {number} z */
   #wants(z) {
     const isNear = Math.abs(z - this.#inView) <= this.reach;
-    return !this.#isStopped && z >= 0 && z < this.count && !this.#loading.has(z) && !(isNear ? this.whole : this.reduced)[z];
+    return !this.#isStopped && !isLocked() && z >= 0 && z < this.count && !this.#loading.has(z) && !(isNear ? this.whole : this.reduced)[z];
   }
 
   #fetchMore() {

@@ -29,7 +29,7 @@ export function startChoosing() {
     const isFirst = !state.priors.length && items.length > 0;
     if (items.length !== state.priors.length || awaited !== state.priorAwaited) update({ priors: items, priorAwaited: awaited });
     if (isFirst && !state.prior) togglePrior();
-  }, 3000);
+  }, () => (state.priorAwaited ? 3000 : 12_000));
 }
 
 export function togglePrior() {
