@@ -50,6 +50,7 @@ def test_a_misspelt_filter_is_an_error_and_not_the_whole_list(admin):
 
 
 def test_the_number_of_queries_does_not_grow_with_the_page(site, admin, studies):
+    admin.get("/studies")  # The first look is entered in the audit log.
     statements = []
     sa.event.listen(site.engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
     listed(admin, limit=1)

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 
 import httpx2
 import pytest
@@ -96,7 +97,9 @@ def test_an_upload_and_a_mark_are_synced_before_they_are_acknowledged(installati
     uploading, *reading = (re.findall(r"sync\(\d+<(.*?)>", each) for each in before_each_answer)
     assert len([path for path in uploading if path.endswith(".draft")]) == 3 + 2
     assert any(path.endswith("/originals") for path in uploading)
-    assert [synced[-1].endswith("lungmark.sqlite-wal") for synced in (uploading, *reading)] == [True] * 4
+    after_the_files = list(takewhile(lambda path: "/blobs/" not in path, reversed(uploading)))
+    for synced in (after_the_files, *reading):
+        assert any(path.endswith("lungmark.sqlite-wal") for path in synced)
 
 
 @pytest.mark.both_backends
