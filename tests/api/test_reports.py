@@ -343,6 +343,20 @@ def test_an_entry_stays_until_a_chest_read_or_a_reason_and_a_work_up_until_its_o
     assert len(items(admin, "/follow-ups")) == 1
 
 
+def test_a_scan_with_missing_slices_clears_no_entry(admin, add, exam, work, tmp_path):
+    first = exam("20240110", BASELINE)
+    first.answer(guideline="lung_rads")
+    first.sign().raise_for_status()
+    for date, gap, left in (("20250110", slice(44, 46), 1), ("20250210", slice(0, 0), 0)):
+        files, _ = exam_files(tmp_path, date, BASELINE)
+        del files[gap]
+        later = Reporter(admin, add(files))
+        work()
+        later.answer(guideline="none")
+        later.sign().raise_for_status()
+        assert len(items(admin, "/follow-ups?show=open")) == left
+
+
 def test_a_blind_read_shows_in_no_report_history_or_list(admin, radiologist, tiny):
     reader = tiny()
     assert radiologist.get(f"{reader.path}/report").status_code == 403

@@ -53,7 +53,11 @@ def main() -> None:
     gc.set_threshold(200_000)
     try:
         app()
-    except (Problem, OSError) as problem:
+    except Exception as error:
+        from lungmark.core.outages import as_outage
+
+        if not (problem := error if isinstance(error, Problem | OSError) else as_outage(error)):
+            raise
         errors.print("\n".join(map(printable, str(problem).split("\n"))), style="red")
         sys.exit(1)
     finally:

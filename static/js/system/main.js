@@ -58,7 +58,7 @@ async function showStorage() {
   /** @type {StorageStatus} */
   const { database, database_bytes, store, store_bytes, studies, studies_with_images, keep_pixels_days, min_free_gb } = await call("GET", "/storage");
   const facts = [
-    ["Studies", `${studies.toLocaleString("en")}, of which ${studies_with_images.toLocaleString("en")} have their images`],
+    ["Studies", `${studies.toLocaleString("en")}, of which ${studies_with_images.toLocaleString("en")} with images`],
     ["Database", `${size(database_bytes)} in ${database}`],
     ["Images and features", `About ${size(store_bytes)} in ${store}`],
     ["Images are kept", keep_pixels_days ? `For ${counted(keep_pixels_days, "day")} after a patient's last study or read` : "For good"],
