@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Many tests wait for servers, so three processes keep two cores busy.
 # Every write is synced, so the tests' files go in memory where that has room and may hold programs.
 MEMORY := $(shell findmnt -bnO nonoexec -o avail,target /dev/shm 2>/dev/null | awk '$$1 > 8e9 {print $$2; exit}')
 PYTEST := OMP_NUM_THREADS=1 PYTEST_DEBUG_TEMPROOT=$(MEMORY) $(BIN)/pytest \
 	-o tmp_path_retention_policy=failed -o tmp_path_retention_count=1 \
-	--numprocesses auto --maxprocesses 4 --dist worksteal
+	--numprocesses 3 --dist worksteal
 
 # Libraries are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE

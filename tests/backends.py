@@ -21,6 +21,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "both_backends: run on PostgreSQL and S3 too")
+    config.addinivalue_line("markers", "local_only: it reaches into SQLite or the folder of blobs")
     # A developer's own settings must never lead a test to their site.
     for name in [name for name in os.environ if name.upper().startswith("LUNGMARK_")]:
         del os.environ[name]
@@ -31,7 +32,8 @@ def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_backends"):
         metafunc.parametrize("backend", [LOCAL, HOSPITAL], indirect=True)
     elif metafunc.config.getoption("hospital") and "site" in metafunc.fixturenames:
-        metafunc.parametrize("backend", [HOSPITAL], indirect=True)
+        is_local = metafunc.definition.get_closest_marker("local_only")
+        metafunc.parametrize("backend", [LOCAL if is_local else HOSPITAL], indirect=True)
 
 
 @pytest.fixture(autouse=True)

@@ -1,10 +1,12 @@
 """Saving a mark on an idle site, and with 50 readers at work while studies are analysed.
 
 Each reader opens the study once a minute and loads all its slices, polls as the page does, and saves a mark
-every five seconds or so.
+every five seconds or so. The variable SERVERS says among how many servers they are shared.
 """
 
+import os
 import random
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,6 +18,7 @@ from lungmark.accounts.service import token_for
 from tests.servers import mark_at, settled_studies, upload, wait_for
 
 READERS, SECONDS, COPIES = 50, 60, 16
+SERVERS = int(os.environ.get("SERVERS", 1))
 
 
 def open_study(client, series):
@@ -62,9 +65,14 @@ def measure(new_site, scan):
     upload(admin, sorted(scan.glob("*.dcm"))).raise_for_status()
     (study,) = settled_studies(admin)
     with site_of(lungmark).transaction() as db:
-        clients = [
-            lungmark.client_with(token_for(db, f"reader {number}", None, "load")) for number in range(READERS)
-        ]
+        tokens = [token_for(db, f"reader {number}", None, "load") for number in range(READERS)]
+    clients = []
+    for server in range(SERVERS):
+        if server:
+            lungmark.serve("--no-worker")
+        clients += map(lungmark.client_with, tokens[server::SERVERS])
+    # Or the readers' own threads would hold each other up.
+    sys.setswitchinterval(0.0005)
     read_id, idle = open_study(admin, study["series"][0]), []
     for number in range(200):
         idle.append(saving_ms(admin, read_id, study["series"][0], number))

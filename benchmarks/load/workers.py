@@ -2,9 +2,13 @@
 
 import os
 import shutil
-import time
+from statistics import mean
 
+import sqlalchemy as sa
+
+from benchmarks.load.worklist import site_of
 from benchmarks.scans import stretched
+from lungmark.analysis.service import Analysis
 from tests.servers import upload, wait_for
 
 EACH = 6
@@ -18,24 +22,25 @@ def queue_copies(lungmark, client, scan, count):
 
 
 def per_minute(lungmark, client, scan, workers):
-    """From when each has done one, which loads the networks, until each has done as many more."""
+    """After each has done one, which loads the networks, and before any runs out of work."""
+    site = site_of(lungmark)
 
-    def analysed():
-        return client.get("/studies?status=analysed&limit=1").json()["total"]
+    def moments():
+        with site.transaction() as db:
+            return db.scalars(sa.select(Analysis.created_at).order_by(Analysis.created_at)).all()
 
-    before = analysed()
-    queue_copies(lungmark, client, scan, workers * (1 + EACH))
+    before, count = len(moments()), workers * (EACH + 2)
+    queue_copies(lungmark, client, scan, count)
     processes = [lungmark.start("worker") for _ in range(workers)]
     for process, core in zip(processes, sorted(os.sched_getaffinity(0)), strict=False):
         os.sched_setaffinity(process.pid, {core})
-    moments = []
-    for done in (workers, workers * (1 + EACH)):
-        wait_for(lambda done=done: analysed() >= before + done, 900, every_s=0.5)
-        moments.append(time.perf_counter())
+    wait_for(lambda: len(moments()) == before + count, 900, every_s=2)
     for process in processes:
         process.terminate()
         process.wait()
-    return 60 * workers * EACH / (moments[1] - moments[0])
+    done = moments()[before:]
+    took_s = mean((done[workers * EACH + each] - done[each]).total_seconds() for each in range(workers))
+    return 60 * workers * EACH / took_s
 
 
 def measure(new_site, scan):

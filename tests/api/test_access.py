@@ -178,6 +178,7 @@ def test_an_invited_user_can_work_until_disabled(admin, anonymous):
     assert sign_in(anonymous, "Reader 2").status_code == 422
 
 
+@pytest.mark.local_only
 def test_no_secret_is_stored_as_it_is(site, browser, admin, setup_link):
     stored = b"".join(path.read_bytes() for path in (site.settings.data_dir / "database").iterdir())
     secrets = [PASSWORD, admin.headers["Authorization"].split()[1], *browser.cookies.values()]

@@ -52,6 +52,7 @@ def test_the_database_refuses_to_rewrite_it(site, admin, statement):
         db.execute(sa.text(statement))
 
 
+@pytest.mark.local_only
 def test_nothing_is_served_or_changed_without_its_entry(site, admin, add, chest):
     add(chest(1).files[:3])
     with site.transaction() as db:

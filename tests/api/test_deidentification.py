@@ -111,6 +111,7 @@ def test_nothing_planted_is_stored(site, admin, later, planted, tmp_path, way, c
     assert secrets_in(stored_bytes(site) + caplog.text.encode()) == []
 
 
+@pytest.mark.local_only
 def test_nothing_planted_is_exported_and_the_results_still_fit_the_ct(
     site, client_for, add, planted, work, later, orthanc, admin, tmp_path
 ):

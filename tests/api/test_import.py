@@ -35,6 +35,7 @@ def test_shuffled_files_come_back_as_the_same_hu_in_order(admin, add, chest, enc
     assert admin.get(f"/series/{series['id']}/slices/40").status_code == 404
 
 
+@pytest.mark.local_only
 def test_originals_are_kept_byte_for_byte_and_scratch_is_cleared(site, add, chest):
     add(chest(1).files)
     kept = {path.read_bytes() for path in stored_files(site) if path.suffix == ".dcm"}

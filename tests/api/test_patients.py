@@ -41,7 +41,7 @@ def test_known_uids_under_another_name_wait_for_an_admin(site, admin, add, chest
         slices,
         [],
     )
-    assert len(list((site.settings.data_dir / "blobs").rglob("*.dcm"))) == slices
+    assert sum(key.endswith(".dcm") for key in site.blobs.sizes("studies")) == slices
     assert len(items(admin, "/studies?q=right")) == accept
     assert downloaded(admin, f"/reads/{read['id']}")["report"].PatientName == name
     (change,) = items(admin, "/identity-changes")

@@ -17,7 +17,7 @@ from tests.servers import wait_for
 
 
 def inbox(site):
-    return list((site.settings.data_dir / "blobs").glob("inbox/*"))
+    return list(site.blobs.sizes("inbox"))
 
 
 def slices_stored(admin):
@@ -100,6 +100,7 @@ def test_rules_choose_the_series_that_are_kept(admin, later, tmp_path, rules, un
     assert slices_stored(admin) == [12]
 
 
+@pytest.mark.local_only
 def test_todays_exam_is_queued_before_an_upload_and_that_before_a_backfill(site, admin, add, later, tmp_path):
     def exam(number, day):
         return write(tmp_path / str(number), ct_series(StudyInstanceUID=f"1.3.{number}", StudyDate=day))
@@ -152,6 +153,7 @@ def test_the_listener_is_off_until_enabled_and_lets_in_only_its_callers(site, ad
 
 
 @needs_dicom_tools
+@pytest.mark.local_only
 def test_success_is_answered_only_for_what_is_stored(site, admin, later, monkeypatch, tmp_path):
     files = write(tmp_path / "ct", [encoded(image, uid.JPEGLosslessSV1) for image in ct_series()])
     report = write(tmp_path / "sr", ct_series(first=50, SOPClassUID=uid.XRayRadiationDoseSRStorage)[:1])

@@ -384,6 +384,7 @@ def test_the_follow_up_list_waits_for_the_end_of_a_second_readers_pass(admin, ra
     assert items(radiologist, "/follow-ups") == []
 
 
+@pytest.mark.local_only
 def test_a_series_from_before_image_numbers_were_kept_gets_them_from_its_files(site, tiny):
     reader = tiny()
     next((site.settings.data_dir / "blobs").rglob("image-numbers.json")).unlink()
