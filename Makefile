@@ -11,12 +11,14 @@ PYTEST := OMP_NUM_THREADS=1 PYTEST_DEBUG_TEMPROOT=$(MEMORY) $(BIN)/pytest \
 # Libraries are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-hospital test-faults check
+.PHONY: run tools test test-usual test-slow test-hospital test-faults check
 
 run: $(INSTALLED)
 	$(BIN)/lungmark serve
 
-test: check
+test: check test-usual
+
+test-usual: tools
 	$(PYTEST) -m "not slow"
 
 test-slow: $(INSTALLED)
@@ -28,17 +30,19 @@ test-hospital: $(INSTALLED)
 test-faults: $(INSTALLED)
 	$(PYTEST) tests/operation/faults --faults 200 -rP
 
-check: $(INSTALLED)
+check: tools
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports --no-cache
 ifneq ($(shell command -v npx),)
-	npm install --silent --no-package-lock
 	npx tsc
 else
 	@echo "Node.js is not installed, so the browser code's types and accessibility are not checked."
 endif
+
+tools: $(INSTALLED)
+	$(if $(shell command -v npx),npm install --silent --no-package-lock)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
