@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.audit.tables import Act, AuditEntry
+from lungmark.core.access import Caller
 from lungmark.core.database import now
 from lungmark.core.site_key import derived
 
@@ -19,6 +20,10 @@ _ONE_LOOK = timedelta(minutes=10)
 class Actor:
     user_id: int | None
     address: str
+
+    @classmethod
+    def of(cls, caller: Caller) -> "Actor":
+        return cls(caller.id, caller.address)
 
 
 @dataclass(frozen=True)

@@ -92,9 +92,13 @@ def page_of(
     return db.scalars(query.limit(limit).offset(offset)).all(), total
 
 
+def is_sqlite(db: Session) -> bool:
+    return db.connection().engine.name == "sqlite"
+
+
 def take_turns(db: Session, subject: str) -> None:
     """Until the transaction ends, for what has no row to lock. In SQLite any write does that."""
-    if db.connection().engine.name == "sqlite":
+    if is_sqlite(db):
         db.execute(sa.text("UPDATE alembic_version SET version_num = version_num WHERE false"))
     else:
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(subject, 0))))
@@ -102,6 +106,6 @@ def take_turns(db: Session, subject: str) -> None:
 
 def shared_clock(db: Session) -> datetime:
     """A time on which all machines agree."""
-    if db.connection().engine.name == "sqlite":
+    if is_sqlite(db):
         return now()
     return db.scalars(sa.select(sa.func.clock_timestamp(type_=sa.DateTime(timezone=True)))).one()

@@ -26,7 +26,7 @@ def sqlite(path: Path) -> sa.Engine:
 
 
 def postgresql(address: str) -> sa.Engine:
-    """Without the last setting, a machine that loses power would keep its locks for hours."""
+    """Without the TCP settings, a machine that loses power would keep its locks for hours."""
     url = sa.make_url(address).set(drivername="postgresql+psycopg")
     options = "-c synchronous_commit=on -c tcp_keepalives_idle=20 -c tcp_user_timeout=60000"
     engine = sa.create_engine(

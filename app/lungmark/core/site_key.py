@@ -33,7 +33,10 @@ def stamp(db: Session) -> bytes:
 
 
 def stamp_on(blobs: Blobs) -> bytes | None:
-    return blobs.get(STAMP_KEY) if blobs.has(STAMP_KEY) else None
+    try:
+        return blobs.get(STAMP_KEY)
+    except FileNotFoundError:
+        return None
 
 
 def pair(db: Session, blobs: Blobs) -> None:

@@ -63,7 +63,7 @@ _SUBJECTS: dict[str, tuple[sa.Select[*tuple[Any, ...]], sa.SQLColumnExpression[i
 
 async def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCaller) -> AsyncIterator[None]:
     """In the request's own transaction, which ends before the answer: with no entry, nothing is served."""
-    route, actor = request.scope["route"].name, audit.Actor(caller.id, caller.address)
+    route, actor = request.scope["route"].name, audit.Actor.of(caller)
     act = ACTS.get(route, _BY_METHOD.get(request.method, Act.CHANGED))
     ids = _ids_in(request.path_params)
     what = route.replace("_", " ").capitalize() + "".join(

@@ -44,7 +44,7 @@ async def import_studies(
 
     def work(progress: Progress) -> ImportResult:
         with received:
-            intake = service.Intake(deidentify, by=Actor(caller.id, caller.address))
+            intake = service.Intake(deidentify, by=Actor.of(caller))
             return service.import_sources(site, sources, progress, intake).or_refusal()
 
     return await answer_with_progress(request, work)

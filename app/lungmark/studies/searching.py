@@ -5,6 +5,7 @@ import unicodedata
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from lungmark.core.database import is_sqlite
 from lungmark.studies.tables import Study
 
 _INDEXED_FROM_LETTERS = 3
@@ -27,7 +28,7 @@ def matching(db: Session, text: str) -> sa.ColumnElement[bool]:
         return Study.id == named
     holds_all = sa.and_(*(Study.search_text.contains(word, autoescape=True) for word in words))
     indexed = [word for word in words if len(word) >= _INDEXED_FROM_LETTERS]
-    if indexed and db.connection().engine.name == "sqlite":
+    if indexed and is_sqlite(db):
         # PostgreSQL turns to its own index of trigrams unasked.
         phrases = " ".join('"' + word.replace('"', '""') + '"' for word in indexed)
         query = sa.select(_INDEX.c.rowid).where(_INDEX.c.search_text.match(phrases))
@@ -38,5 +39,5 @@ def matching(db: Session, text: str) -> sa.ColumnElement[bool]:
 
 def forget_deleted(db: Session) -> None:
     """SQLite's index keeps the words of deleted rows until it is merged."""
-    if db.connection().engine.name == "sqlite":
+    if is_sqlite(db):
         db.execute(sa.text("INSERT INTO study_search (study_search) VALUES ('optimize')"))

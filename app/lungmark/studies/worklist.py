@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.database import page_of
+from lungmark.core.database import is_sqlite, page_of
 from lungmark.problems import Conflict
 from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
 from lungmark.studies.searching import matching
@@ -33,7 +33,7 @@ def list_studies(db: Session, user_id: int, wanted: WorklistQuery) -> tuple[Sequ
     if wanted.read_state:
         is_chosen = Study.read_state == wanted.read_state
         # SQLite takes any such test to leave few rows, and would sort half the archive.
-        is_hinted = db.connection().engine.name == "sqlite" and wanted.sort == "disagreement"
+        is_hinted = is_sqlite(db) and wanted.sort == "disagreement"
         query = query.where(sa.func.likely(is_chosen) if is_hinted else is_chosen)
     if wanted.mine:
         query = query.where(awaits(user_id))

@@ -10,4 +10,4 @@ api = APIRouter(tags=["Patients"], dependencies=ADMINS_ONLY)
 @api.delete("/patients/{patient_id}", status_code=204)
 def delete_patient(site: CurrentSite, caller: CurrentCaller, patient_id: Id) -> None:
     """For good: their studies, pixels, features, reads, reports, and results that wait to be sent."""
-    deleting.delete_patient(site, Actor(caller.id, caller.address), patient_id)
+    deleting.delete_patient(site, Actor.of(caller), patient_id)

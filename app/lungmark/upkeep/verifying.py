@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core.blobs import Blobs
-from lungmark.core.database import now
+from lungmark.core.database import is_sqlite, now
 from lungmark.core.site import Site
 from lungmark.exchange import inbox
 from lungmark.problems import Unavailable
@@ -71,7 +71,7 @@ def _fault(blobs: Blobs, wanted: inventory.Wanted) -> str | None:
 
 def _database_faults(db: Session) -> list[str]:
     """PostgreSQL checks its own pages as it reads them."""
-    if db.connection().engine.name != "sqlite":
+    if not is_sqlite(db):
         return []
     said = db.scalars(sa.text("PRAGMA integrity_check"))
     return [f"The database is damaged: {each}" for each in said if each != "ok"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.database import now
+from lungmark.core.database import is_sqlite, now
 
 _COLUMNS = "queue_name", "status", "created_at", "delay_until_epoch_ms"
 
@@ -20,7 +20,7 @@ class Backlog:
 
 
 def backlogs(db: Session) -> list[Backlog]:
-    schema = None if db.connection().engine.name == "sqlite" else "dbos"
+    schema = None if is_sqlite(db) else "dbos"
     job, state, created_ms, due_ms = sa.table("workflow_status", *map(sa.column, _COLUMNS), schema=schema).c
     states = "PENDING", "ENQUEUED", "DELAYED"
     since_ms = sa.func.min(sa.func.coalesce(due_ms, created_ms)).filter(state == "ENQUEUED")
