@@ -1,4 +1,4 @@
-"""Whether retraining helps a new site. docs/retraining-evidence.md has the method.
+"""Whether retraining helps a new site. docs/methods.md has the method.
 
 usage: python -m benchmarks.retraining EXAMS RESULTS.jsonl PLOT.png
 

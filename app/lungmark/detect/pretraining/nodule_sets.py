@@ -1,4 +1,4 @@
-"""Collections of cropped nodules, as NumPy archives. docs/pretraining.md gives their formats."""
+"""Collections of cropped nodules, as NumPy archives. docs/methods.md gives their formats."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
