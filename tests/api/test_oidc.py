@@ -1,8 +1,11 @@
 """Single sign-on, against a real provider."""
 
+from datetime import timedelta
+
 import pytest
 from fastapi.testclient import TestClient
 
+from lungmark.accounts import credentials, service
 from lungmark.core.settings import Settings
 from lungmark.web import create_app
 from tests.identity_provider import GLEWLWYD, Provider
@@ -70,6 +73,21 @@ def test_a_namesake_gets_an_account_of_their_own_which_an_admin_can_disable(brow
     admin.patch(f"/users/{newcomer['id']}", json={"disabled": True})
     assert browser.get(callback_for(browser, provider, "robin", ["chest"])).status_code == 403
     assert browser.get("/api/v1/studies").status_code == 401
+
+
+def test_a_token_rests_while_its_owner_stays_away(site, browser, provider):
+    browser.get(callback_for(browser, provider, "kim", ["chest"]))
+    with site.transaction() as db:
+        token, secret = service.create_token(db, service.user_named(db, "kim").id, "script", None)
+        token.created_at -= credentials.VOUCHED_FOR + timedelta(hours=1)
+    bearer = {"Authorization": f"Bearer {secret}"}
+    refused = browser.get("/api/v1/studies", headers=bearer)
+    assert (refused.status_code, "not signed in for 7 days" in refused.text) == (401, True)
+
+    browser.get(callback_for(browser, provider, "kim", ["chest"]))
+    browser.post("/api/v1/tokens", json={"label": "heir"}, headers=bearer).raise_for_status()
+    first, heir = browser.get("/api/v1/tokens", headers=bearer).json()["items"]
+    assert heir["expires_at"][:10] < first["expires_at"][:10]
 
 
 def test_an_answer_counts_only_in_the_browser_that_asked_and_only_once(app, browser, provider):

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -15,6 +15,8 @@ LIFETIME = {
     Purpose.TOKEN: timedelta(days=365),
     Purpose.PASSWORD_LINK: timedelta(days=3),
 }
+# A provider does not tell when it removes someone. That shows only in their no longer signing in.
+VOUCHED_FOR = timedelta(days=7)
 
 
 def digest(secret: str) -> str:
@@ -41,6 +43,19 @@ def look_up(db: Session, purpose: Purpose, secret: str) -> Credential | None:
     if credential is None or (credential.expires_at and credential.expires_at < now()):
         return None
     return None if credential.user and credential.user.disabled else credential
+
+
+def vouch_for(db: Session, user: User) -> None:
+    db.execute(
+        sa.update(Credential).filter_by(user_id=user.id, purpose=Purpose.TOKEN).values(active_at=now())
+    )
+
+
+def works_until(token: Credential) -> datetime | None:
+    """Signing in again extends this for a user of single sign-on, up to the token's expiry."""
+    if not (token.user and token.user.single_sign_on):
+        return token.expires_at
+    return min(filter(None, (token.expires_at, (token.active_at or token.created_at) + VOUCHED_FOR)))
 
 
 def withdraw(db: Session, user: User | None, *purposes: Purpose) -> None:

@@ -34,7 +34,12 @@ def authenticate(request: Request, site: CurrentSite, bearer: Bearer) -> None:
         if csrf_token:
             _check_session(request, site, db, credential, csrf_token)
     user = credential.user
-    expires_at = credential.expires_at if bearer else None
+    expires_at = credentials.works_until(credential) if bearer else None
+    if expires_at and expires_at < now():
+        raise NotSignedIn(
+            f"This token's owner has not signed in for {credentials.VOUCHED_FOR.days} days. "
+            "It works again once they do."
+        )
     request.state.caller = Caller(user.id, user.name, user.role, csrf_token, address_of(request), expires_at)
 
 

@@ -66,6 +66,7 @@ def sign_in(site: Site, claims: Mapping[str, Any], address: str) -> str:
         if role and not (user and user.disabled):
             user = user or service.create_user(db, _free_name(db, claims), role)
             user.oidc_identity, user.role = identity, role
+            credentials.vouch_for(db, user)
             audit.record(db, audit.Actor(user.id, address), audit.Act.SIGNED_IN, f"Single sign-on, as {role}")
             return credentials.issue(db, Purpose.SESSION, user)[1]
         if user:

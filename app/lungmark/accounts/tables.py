@@ -52,7 +52,7 @@ class Credential(Record):
     user_id: Mapped[int | None] = mapped_column(owned_by("users.id"), index=True)
     label: Mapped[str] = mapped_column(default="")
     expires_at: Mapped[datetime | None]
-    # Of a session: when its user last did something.
+    # Of a session: when its user last did something. Of a token: when they last came by single sign-on.
     active_at: Mapped[datetime | None]
 
     user: Mapped[User | None] = relationship(lazy="joined")
