@@ -125,12 +125,27 @@ def test_imported_marks_can_be_trained_on(admin, lines, train):
 def test_an_export_holds_no_formula_and_imports_under_another_name(admin, client_for, uid, chest):
     reader = client_for("=reader", "radiologist")
     path = f"/reads/{reader.post('/series/1/read').json()['read']['id']}"
-    change = {"marks": {"a": mark_at(1, *chest(1).nodules[0])}, "descriptions": {"a": {"comment": "@SUM(1)"}}}
+    said = {
+        "type": "part_solid",
+        "lobe": "left_upper",
+        "calcification": "none",
+        "spiculated": False,
+        "comment": "@SUM(1)",
+    }
+    change = {"marks": {"a": mark_at(1, *chest(1).nodules[0])}, "descriptions": {"a": said}}
     reader.patch(path, json=change).raise_for_status()
     (row,) = exported(admin)
     assert (row["reader"], row["comment"], row["complete"]) == ("'=reader", "'@SUM(1)", "0")
     assert send(admin, admin.get("/marks").text).json()["signed"] == 0
     assert {each["reader"] for each in exported(admin)} == {"'=reader", "Imported: =reader"}
+    assert [[each[name] for name in said] for each in exported(admin)] == [[row[name] for name in said]] * 2
+
+
+def test_a_changed_description_amends_the_read_and_a_foreign_one_is_reported(admin, lines):
+    for given, kept, skipped in (("Part-solid", "part_solid", []), ("benign", "", ["line 2, type"])):
+        outcome = send(admin, f"{HEADING},type,comment\n{lines[0]},{given},'Seen'").json()
+        assert (outcome["signed"], [each["what"] for each in outcome["skipped"]]) == (1, skipped)
+        assert [(row["type"], row["comment"]) for row in exported(admin)] == [(kept, "'Seen'")]
 
 
 @needs_real_data

@@ -19,7 +19,7 @@ from lungmark.progress import Progress, unwatched
 from lungmark.reading import reads, signing
 from lungmark.reading.labels.mark_files import Entry, MarkFile
 from lungmark.reading.labels.schemas import MarksImported
-from lungmark.reading.schemas import MAX_MARK_MM, MAX_MARKS, MIN_MARK_MM, Signature
+from lungmark.reading.schemas import MAX_MARK_MM, MAX_MARKS, MIN_MARK_MM, Description, Signature
 from lungmark.reading.tables import Coverage, Mark, Read
 from lungmark.studies import service as studies
 
@@ -33,11 +33,13 @@ class Marked:
 
     nodules: dict[int, list[Sphere]] = field(default_factory=dict)
     complete: bool = True
+    descriptions: dict[tuple[int, Sphere], Description] = field(default_factory=dict)
 
-    def add(self, series_id: int, nodules: list[Sphere], *, complete: bool) -> None:
+    def add(self, series_id: int, nodules: list[Sphere], said: Description, *, complete: bool) -> None:
         if sum(map(len, self.nodules.values())) >= MAX_MARKS:
             raise Invalid(f"A read holds at most {MAX_MARKS} marks.")
         self.nodules.setdefault(series_id, []).extend(nodules)
+        self.descriptions |= {(series_id, nodule): said for nodule in nodules}
         self.complete &= complete
 
 
@@ -59,7 +61,15 @@ def import_marks(
                     "Its series UID is missing or cut short. It could be any study's, so none is signed."
                 )
             series, nodules = _placed(site, entry, candidates)
-            marked[series.study_id, reader].add(series.id, nodules, complete=entry.complete and not garbled)
+            marked[series.study_id, reader].add(
+                series.id, nodules, entry.description, complete=entry.complete and not garbled
+            )
+            skipped += [
+                studies.SkippedOut(
+                    what=f"{entry.where}, {column}", reason=f"{fault}. The mark is imported without it."
+                )
+                for column, fault in entry.faults.items()
+            ]
         except Invalid as problem:
             skipped.append(studies.SkippedOut(what=entry.where, reason=str(problem)))
             # A nodule that is missing from a complete read would be learnt as normal lung.
@@ -100,7 +110,11 @@ def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: b
         db, reader, Role.RADIOLOGIST, disabled=True
     )
     read = reads.latest(db, study_id, user.id) or Read(study_id=study_id, user_id=user.id, revision=0)
-    given = {(series_id, nodule) for series_id, nodules in marked.nodules.items() for nodule in nodules}
+    given = {
+        (series_id, nodule): marked.descriptions.get((series_id, nodule), Description()).model_dump()
+        for series_id, nodules in marked.nodules.items()
+        for nodule in nodules
+    }
     # By UID, since late slices give a series another id.
     uids = {find(db, studies.Series, series_id).series_uid for series_id in marked.nodules}
     earlier = {
@@ -108,7 +122,10 @@ def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: b
         for key, mark in read.marks.items()
         if find(db, studies.Series, mark.series_id).series_uid in uids
     }
-    is_same = set(earlier.values()) == given and marked.nodules.keys() <= read.coverage.keys()
+    before = {
+        place: Description.model_validate(read.marks[key]).model_dump() for key, place in earlier.items()
+    }
+    is_same = before == given and marked.nodules.keys() <= read.coverage.keys()
     others = [each for each in read.coverage if find(db, studies.Series, each).series_uid not in uids]
     complete = marked.complete and (read.complete or not others) and (signed or (is_same and read.complete))
     if read.signed_at:
@@ -122,7 +139,7 @@ def record(db: Session, study_id: int, reader: str, marked: Marked, *, signed: b
     for series_id, nodules in marked.nodules.items():
         read.coverage.setdefault(series_id, Coverage(series_id=series_id))
         for number, nodule in enumerate(dict.fromkeys(nodules), 1):
-            mark = Mark(key=f"imported-{series_id}-{number}")
+            mark = Mark(key=f"imported-{series_id}-{number}", **given[series_id, nodule])
             read.marks[mark.key] = mark.placed(find(db, studies.Series, series_id), nodule)
     read.revision += 1
     db.flush()

@@ -1,13 +1,16 @@
 """A file of marks as a list of entries, whichever form it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from lungmark.detect import lidc
-from lungmark.detect.spreadsheets import Row, numbers, read_rows
+from lungmark.detect.spreadsheets import Row, as_text, numbers, read_rows
 from lungmark.detect.tables import POINT_COLUMNS
 from lungmark.imaging.sphere import Sphere
 from lungmark.problems import Invalid, PastLimit
+from lungmark.reading.schemas import Description
 
 MAX_BYTES = 20 * 10**6
 COLUMNS = (*POINT_COLUMNS, "diameter_mm")
@@ -17,13 +20,18 @@ _COMPLETE = dict.fromkeys(["", "1", "yes", "true"], True) | dict.fromkeys(["0", 
 
 @dataclass(frozen=True)
 class Entry:
-    """With no `nodule`, it only says that this reader has read the series."""
+    """With no `nodule`, it only says that this reader has read the series.
+
+    `faults` says, by column, why a part of its description was left out.
+    """
 
     where: str
     series_uid: str
     reader: str
     nodule: Sphere | lidc.Outlined | None
     complete: bool = True
+    description: Description = field(default_factory=Description)
+    faults: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,13 +62,33 @@ def _of_table(path: Path) -> MarkFile:
         Entry(
             f"line {row.line}",
             row["seriesuid"],
-            row["reader"].removeprefix("'"),
+            _text(row["reader"]),
             balls.get(row.line),
-            complete=_is_complete(path, row),
+            _is_complete(path, row),
+            *_description(row),
         )
         for row in rows
     ]
     return MarkFile(entries, omits_normal_scans=not any("complete" in row.cells for row in rows))
+
+
+def _text(cell: str) -> str:
+    """Without the quote that an export puts before a formula."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell
+
+
+def _description(row: Row) -> tuple[Description, dict[str, str]]:
+    """Another program's table may use these columns' names for something else."""
+    said = {
+        name: _text(cell) if name == "comment" else cell.lower().replace(" ", "_").replace("-", "_")
+        for name in Description.model_fields
+        if (cell := row[name])
+    }
+    try:
+        return Description.model_validate(said), {}
+    except ValidationError as error:
+        faults = {str(each["loc"][0]): each["msg"] for each in error.errors()}
+    return Description.model_validate({name: said[name] for name in said.keys() - faults}), faults
 
 
 def _is_complete(path: Path, row: Row) -> bool:
