@@ -1,9 +1,12 @@
 import math
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 import zstandard
 
+from lungmark.reading import outlining
 from tests.api.readers import PLACE, Reader
 from tests.servers import mark_at
 
@@ -34,6 +37,37 @@ def test_a_second_click_does_not_count_the_nodule_twice(reader, nodule):
     for key in "ab":
         reader.outline(key, "trace", point_mm=nodule[0]).raise_for_status()
     assert list(reader.contents()[0]) == ["a"]
+
+
+@pytest.mark.local_only
+def test_no_writer_waits_for_an_outline_and_a_findings_own_is_not_made_again(
+    site, work, reader, nodule, monkeypatch
+):
+    measure, measured = outlining.measure, []
+
+    def while_another_writes(*arguments):
+        with closing(sqlite3.connect(site.engine.url.database, timeout=0)) as other:
+            other.execute("BEGIN IMMEDIATE")
+        measured.append(arguments)
+        return measure(*arguments)
+
+    monkeypatch.setattr(outlining, "measure", while_another_writes)
+    work()
+    finding = reader.open()["analysis"]["items"][0]
+    (mark,) = reader.change(verdicts={finding["id"]: "accept"}).json()["read"]["marks"].values()
+    assert (mark["outline"], mark["measurements"], measured) == (
+        finding["outline"],
+        finding["measurements"],
+        [],
+    )
+
+    reader.change(verdicts={finding["id"]: None}).raise_for_status()
+    reader.outline("a", "trace", point_mm=nodule[0]).raise_for_status()
+    reader.change(
+        {"change_id": "grown"}, outlining={"a": {"action": "grow", "series_id": 1}}
+    ).raise_for_status()
+    reader.change({"undoes": "grown"}).raise_for_status()
+    assert len(measured) == 3
 
 
 def test_a_click_on_nothing_still_leaves_a_mark(reader, chest):

@@ -5,19 +5,19 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from lungmark.analysis.service import Finding, series_of
-from lungmark.core.blobs import Blobs
 from lungmark.core.database import find
 from lungmark.problems import Conflict, Invalid
 from lungmark.reading.marking import Marking
+from lungmark.reading.outlining import Outliner
 from lungmark.reading.schemas import MAX_MARKS, Change, Description, MarkIn
 from lungmark.reading.tables import Decision, Read, RejectReason, Verdict
 
 FINDING_KEY = "finding-"
 
 
-def apply(db: Session, blobs: Blobs, read: Read, change: Change) -> Change:
+def apply(db: Session, outliner: Outliner, read: Read, change: Change) -> Change:
     """Returns the change that takes this one back."""
-    before, marking = _contents(read), Marking(db, blobs, read)
+    before, marking = _contents(read), Marking(db, outliner, read)
     for key, mark in change.marks.items():
         marking.set(key, mark)
     for key, step in change.outlining.items():
@@ -77,7 +77,7 @@ def _set_verdict(
     if decision is not Decision.ACCEPT:
         marking.set(_key_of(finding), None)
     elif not _is_marked(db, read, finding):
-        marking.trace(_key_of(finding), series_of(db, finding.analysis_id).id, finding.sphere)
+        marking.accept(_key_of(finding), finding)
 
 
 def _set_reason(read: Read, finding_id: int, reason: RejectReason | None) -> None:

@@ -1,6 +1,6 @@
 """Which read is meant, who may change it, and what is told of it."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -70,6 +70,14 @@ def copy_of(part: Part, **changes: object) -> Part:
     """Of a mark, verdict or coverage, for another read."""
     names = [column.name for column in part.__table__.columns if column.name != "read_id"]
     return type(part)(**{name: getattr(part, name) for name in names} | changes)
+
+
+def copied_contents(read: Read) -> dict[str, Any]:
+    """To begin another read with."""
+    return {
+        name: {key: copy_of(part) for key, part in getattr(read, name).items()}
+        for name in ("coverage", "marks", "verdicts")
+    }
 
 
 def describe(db: Session, read: Read) -> ReadOut:

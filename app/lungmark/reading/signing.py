@@ -51,9 +51,7 @@ def amend(db: Session, user_id: int, read_id: int, reason: str) -> ReadOut:
         own_marks=signed.own_marks,
         amends_id=signed.id,
         amendment_reason=reason,
-        coverage={key: reads.copy_of(shown) for key, shown in signed.coverage.items()},
-        marks={key: reads.copy_of(mark) for key, mark in signed.marks.items()},
-        verdicts={key: reads.copy_of(verdict) for key, verdict in signed.verdicts.items()},
+        **reads.copied_contents(signed),
     )
     db.add(amendment)
     db.flush()
