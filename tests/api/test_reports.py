@@ -153,6 +153,8 @@ def test_what_one_reader_still_sees_is_carried_on_but_not_secretions_or_anothers
     (nodule,) = third.answer(nodules={"a": same["a"] | {"form": None}})["report"]["nodules"]
     assert ([each["study_id"] for each in nodule["earlier"]], nodule["form"]) == ([2, 1], None)
 
+    assert (second.report()["report"]["last_number"], third.report()["report"]["last_number"]) == (2, 2)
+
     split = {"study_ids": [1], "reason": "Wrong.", "patient": {"patient_id": "Other", "name": "Roe"}}
     admin.post("/patients/1/split", json=split).raise_for_status()
     assert [each["study_id"] for each in third.report()["report"]["nodules"][0]["earlier"]] == [2]
@@ -198,6 +200,17 @@ def test_an_unread_prior_is_measured_and_a_later_one_calls_the_answers_into_ques
     assert [each["read_id"] for each in items(admin, "/follow-ups")] == [amended.id]
 
 
+def test_a_whole_chest_is_compared_with_before_a_later_part_of_one(admin, add, exam, work, tmp_path):
+    whole = exam("20230110", BASELINE)
+    add(exam_files(tmp_path, "20231001", BASELINE)[0][25:60])
+    current = exam("20240410", BASELINE)
+    priors = admin.get("/studies/3/priors").json()
+    assert ([each["id"] for each in priors["items"]], priors["preferred_id"]) == ([2, 1], whole.study["id"])
+    drafted = current.solid("a", current.points_mm[0], 7)
+    assert [each["date"] for each in drafted["report"]["compared_with"]] == ["2023-01-10"]
+    assert "10 Jan 2023" in drafted["questions"][0]["text"]
+
+
 def test_a_prior_that_is_being_fetched_is_shown_and_asked_about(admin, exam):
     add_peer(admin, nowhere(), priors=2)
     reader = exam("20240110", BASELINE, Manufacturer="Other")
@@ -230,9 +243,14 @@ def test_missing_facts_are_asked_for_and_brocks_never_block_signing(admin, tiny)
     ] == pytest.approx(2.058, abs=0.01)
     reader.sign().raise_for_status()
     assert admin.patch(f"{reader.path}/report", json={"text": "Too late."}).status_code == 409
-    later = tiny(2, StudyDate="20260201").report()["report"]
+    assert tiny(5, StudyDate="20240301").report()["report"]["guideline"] == "fleischner"
+    for number, date, age in ((2, "20240901", 62), (3, "20250401", 63)):
+        between = tiny(number, StudyDate=date)
+        assert between.answer(guideline="none")["report"]["facts"]["age_years"] == age
+        between.sign().raise_for_status()
+    later = tiny(4, StudyDate="20260201").report()["report"]
     assert (later["guideline"], later["facts"]["age_years"], later["facts"]["high_risk"]) == (
-        "fleischner",
+        "none",
         64,
         True,
     )
@@ -379,9 +397,15 @@ def test_the_follow_up_list_waits_for_the_end_of_a_second_readers_pass(admin, ra
     reader.answer(guideline="lung_rads")
     reader.sign().raise_for_status()
     admin.put("/reading-mode", json={"mode": "second_reader"}).raise_for_status()
-    assert len(items(radiologist, "/follow-ups")) == 1
-    Reader(radiologist, admin.get("/studies/1").json())
+    ((unread,), (whole,)) = items(radiologist, "/follow-ups"), items(admin, "/follow-ups")
+    assert (unread["category"], unread["due_on"], whole["category"]) == (None, whole["due_on"], "3")
+    assert whole["recommendation"] not in str(unread) + radiologist.get("/follow-ups.csv").text
+
+    second = Reader(radiologist, admin.get("/studies/1").json())
     assert items(radiologist, "/follow-ups") == []
+    assert radiologist.post("/follow-ups/1/closing", json={"reason": "To see it."}).status_code == 404
+    radiologist.post(f"{second.path}/own-pass").raise_for_status()
+    assert items(radiologist, "/follow-ups") == [whole]
 
 
 @pytest.mark.local_only

@@ -109,11 +109,17 @@ def revise(db: Session, user_id: int, read_id: int) -> Read:
     return read
 
 
+def lacks_pass_of(db: Session, user_id: int) -> sa.ColumnElement[bool]:
+    """Of a study: whether opening it would begin a pass of this reader's own, in second-reader mode."""
+    if studies.reading_mode(db) is not studies.ReadingMode.SECOND_READER:
+        return sa.false()
+    read = aliased(Read)
+    return studies.Study.id.not_in(sa.select(read.study_id).where(read.user_id == user_id, ~read.consensus))
+
+
 def awaits_pass_of(db: Session, user_id: int) -> sa.ColumnElement[bool]:
     """Of a study: whether this reader has begun or been asked for a pass of their own, and not ended it."""
     read = aliased(Read)
     own = sa.select(read.study_id).where(read.user_id == user_id, ~read.consensus)
     has_begun = studies.Study.id.in_(own.where(read.findings_withheld, read.signed_at.is_(None)))
-    if studies.reading_mode(db) is not studies.ReadingMode.SECOND_READER:
-        return has_begun
-    return has_begun | (studies.awaits(user_id) & studies.Study.id.not_in(own))
+    return has_begun | (studies.awaits(user_id) & lacks_pass_of(db, user_id))

@@ -18,7 +18,7 @@ from lungmark.reporting import exams, worksheets
 from lungmark.reporting.assessing import Assessing
 from lungmark.reporting.schemas import Answers, NoduleAnswers, Question, ReportOut
 from lungmark.reporting.tracking import Tracking
-from lungmark.reports.contents import Course, Exam, Facts, Nodule, Report
+from lungmark.reports.contents import Age, Course, Exam, Facts, Nodule, Report
 from lungmark.reports.wording import worded
 from lungmark.studies import service as studies
 from lungmark.studies.service import Series, Study
@@ -38,7 +38,8 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
     tracking = Tracking(db, site, read, answers, on_priors)
     study, nodules = tracking.study, tracking.nodules
     last = next((Report.model_validate(each.report) for each in tracking.last_reads if each.report), None)
-    guideline, facts = answers.guideline or (last.guideline if last else None), _facts(study, answers, last)
+    guideline = answers.guideline or (last.guideline if last else None)
+    facts, carried_age = _facts(study, answers, last)
     for nodule in nodules:
         _describe(site, db, read, nodule, answers)
 
@@ -54,9 +55,9 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         questions.append(Question(name="override", text=text))
     today = now().date()
     assessing = Assessing(nodules, answers, facts, min(_day_of(study) or today, today))
-    compared = {each.study_id for nodule in nodules for each in nodule.earlier[:1]} | {
-        each.id for each in tracking.priors[:1]
-    }
+    compared = {each.study_id for nodule in nodules for each in nodule.earlier[:1]}
+    if tracking.prior:
+        compared.add(tracking.prior.id)
     report = Report(
         read_id=read.id,
         version=_version(db, read),
@@ -69,7 +70,9 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         earlier_study_ids=[each.id for each in tracking.priors],
         remarks=[*_remarks(db, read, covered, tracking, guideline, is_awaited)],
         nodules=nodules,
+        last_number=tracking.last_number,
         facts=facts,
+        carried_age=carried_age,
         guideline=guideline,
         assessment=assessing.assessment(guideline, is_settled=not questions),
         other_finding=answers.other_finding,
@@ -88,11 +91,11 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
     )
 
 
-def _facts(study: Study, answers: Answers, last: Report | None) -> Facts:
+def _facts(study: Study, answers: Answers, last: Report | None) -> tuple[Facts, Age | None]:
     """The reader's answers, or else what the images say, or else what was answered last time."""
     patient, day, earlier = study.patient, _day_of(study), last.facts.model_copy() if last else Facts()
-    if last and earlier.age_years is not None and day and last.exam.date:
-        earlier.age_years += relativedelta(day, last.exam.date).years
+    if (carried := _last_given_age(last)) and day:
+        earlier.age_years = min(130, carried.years + relativedelta(day, carried.on).years)
     age = relativedelta(day, patient.birth_date).years if day and patient.birth_date else None
     stated = Facts(
         age_years=age if age in range(131) else None, female={"F": True, "M": False}.get(patient.sex)
@@ -101,7 +104,15 @@ def _facts(study: Study, answers: Answers, last: Report | None) -> Facts:
         each.model_dump(include=set(Facts.model_fields), exclude_none=True)
         for each in (earlier, stated, answers)
     ]
-    return Facts.model_construct(**known[0] | known[1] | known[2])
+    is_given = "age_years" in known[1] | known[2]
+    return Facts.model_construct(**known[0] | known[1] | known[2]), None if is_given else carried
+
+
+def _last_given_age(last: Report | None) -> Age | None:
+    """Counted from exam to exam, an age would stand still while they are under a year apart."""
+    if last is None or last.facts.age_years is None or last.exam.date is None:
+        return None
+    return last.carried_age or Age(years=last.facts.age_years, on=last.exam.date)
 
 
 def _describe(site: Site, db: Session, read: Read, nodule: Nodule, answers: Answers) -> None:

@@ -11,6 +11,8 @@ from lungmark.studies.service import Series, Status, Study, preferred
 
 # Less is a corner of the lungs, in a scan of something else.
 CHEST_ML = 800
+# A scan that lacks a few slices still serves as a prior, whereas a cardiac one shows far less than this.
+_NEARLY_ALL = 0.85
 
 
 def of_patient(db: Session, patient_pk: int) -> Sequence[Study]:
@@ -28,7 +30,11 @@ def earlier(db: Session, study: Study) -> list[Study]:
 
 
 def shows_chest(study: Study) -> bool:
-    return any((series.lung_volume_ml or 0) >= CHEST_ML for series in study.series)
+    return _lung_ml(study) >= CHEST_ML
+
+
+def _lung_ml(study: Study) -> float:
+    return max((series.lung_volume_ml or 0 for series in study.series), default=0)
 
 
 def shows_whole_lungs(study: Study) -> bool:
@@ -37,6 +43,12 @@ def shows_whole_lungs(study: Study) -> bool:
 
 def priors(db: Session, study: Study) -> list[Study]:
     return [*filter(shows_chest, earlier(db, study))]
+
+
+def preferred_prior(found: Sequence[Study]) -> Study | None:
+    """The first of these that shows the whole lungs, or nearly as much of them as any other."""
+    enough_ml = _NEARLY_ALL * max(map(_lung_ml, found), default=0)
+    return next((each for each in found if shows_whole_lungs(each) or _lung_ml(each) >= enough_ml), None)
 
 
 def prior_is_awaited(db: Session, study: Study) -> bool:

@@ -1,19 +1,20 @@
 """Whose next scan or work-up is due."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from io import StringIO
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
+from lungmark.core.access import Caller, Role
 from lungmark.core.database import lock, now
 from lungmark.detect.spreadsheets import as_text
-from lungmark.problems import Conflict, Invalid
-from lungmark.reading.service import Read, awaits_pass_of
+from lungmark.problems import Conflict, Invalid, NotFound
+from lungmark.reading.service import Read, awaits_pass_of, lacks_pass_of
 from lungmark.reporting.exams import CHEST_ML
-from lungmark.reporting.schemas import Closing, FollowUpQuery
+from lungmark.reporting.schemas import Closing, FollowUpOut, FollowUpQuery
 from lungmark.reporting.tables import FollowUp
 from lungmark.reports import wording
 from lungmark.reports.contents import Report
@@ -21,6 +22,11 @@ from lungmark.studies.service import Series, Study
 
 # An entry shows this long before it is due, and is overdue this long after the latest date for it.
 _LEEWAY = timedelta(days=30)
+_WITHHELD = {
+    "withheld": True,
+    "category": None,
+    "recommendation": "Withheld in second-reader mode, until you end your own pass of this exam.",
+}
 
 
 def enter(db: Session, report: Report, amends_id: int | None) -> None:
@@ -38,8 +44,7 @@ def enter(db: Session, report: Report, amends_id: int | None) -> None:
 
 def listed(db: Session, user_id: int, wanted: FollowUpQuery) -> sa.Select[FollowUp]:
     """Work-ups first, and then the longest due."""
-    query = sa.select(FollowUp).join(Study).join(Read, Read.id == FollowUp.read_id)
-    query = query.where(~Study.is_blinded, ~awaits_pass_of(db, user_id))
+    query = _listed_for(db, user_id)
     if wanted.patient:
         query = query.where(Study.patient_pk == wanted.patient)
     if wanted.show == "closed":
@@ -50,12 +55,35 @@ def listed(db: Session, user_id: int, wanted: FollowUpQuery) -> sa.Select[Follow
     return query.order_by(FollowUp.work_up.desc(), FollowUp.due_on, FollowUp.id)
 
 
+def described(db: Session, caller: Caller, entries: Sequence[FollowUp]) -> list[FollowUpOut]:
+    """An entry whose report is withheld keeps its date, or the patient would be lost to follow-up.
+
+    Admins, who can export every read, see it whole. So does anyone once the patient has a later exam.
+    """
+    later = aliased(Study)
+    is_history = sa.exists().where(
+        later.patient_pk == Study.patient_pk, later.acquired_at > Study.acquired_at
+    )
+    ids = [each.id for each in entries]
+    unseen = (
+        sa.select(FollowUp.study_id)
+        .join(Study)
+        .where(FollowUp.id.between(min(ids, default=0), max(ids, default=0)))
+        .where(lacks_pass_of(db, caller.id), ~is_history)
+    )
+    withheld = set() if caller.role is Role.ADMIN else set(db.scalars(unseen))
+    return [
+        FollowUpOut.model_validate(each).model_copy(update=_WITHHELD if each.study_id in withheld else {})
+        for each in entries
+    ]
+
+
 def studies_with_open_entries() -> sa.Select[int]:
     return sa.select(FollowUp.study_id).join(Study).join(Read, Read.id == FollowUp.read_id).where(_is_open())
 
 
 def close(db: Session, user_id: int, follow_up_id: int, closing: Closing) -> FollowUp:
-    entry = lock(db, FollowUp, follow_up_id)
+    entry = _locked(db, user_id, follow_up_id)
     if entry.closed_at:
         raise Conflict("This entry is closed already.")
     if entry.work_up and closing.outcome is None:
@@ -71,12 +99,12 @@ def close(db: Session, user_id: int, follow_up_id: int, closing: Closing) -> Fol
     return entry
 
 
-def reopen(db: Session, follow_up_id: int) -> None:
-    entry = lock(db, FollowUp, follow_up_id)
+def reopen(db: Session, user_id: int, follow_up_id: int) -> None:
+    entry = _locked(db, user_id, follow_up_id)
     entry.closed_at = entry.closed_by_id = entry.outcome = entry.reason = None
 
 
-def as_csv(entries: Iterable[FollowUp]) -> bytes:
+def as_csv(entries: Iterable[FollowUpOut]) -> bytes:
     writer = csv.writer(text := StringIO())
     writer.writerow(
         (
@@ -94,8 +122,7 @@ def as_csv(entries: Iterable[FollowUp]) -> bytes:
         )
     )
     for each in entries:
-        study, who = each.study, each.study.patient
-        exam = study.acquired_at and study.acquired_at.date(), study.accession
+        who, exam = each.patient, (each.acquired_at and each.acquired_at.date(), each.accession)
         cells = (
             who.patient_id,
             wording.person(who.name),
@@ -113,7 +140,18 @@ def as_csv(entries: Iterable[FollowUp]) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def _state(entry: FollowUp) -> str:
+def _listed_for(db: Session, user_id: int) -> sa.Select[FollowUp]:
+    query = sa.select(FollowUp).join(Study).join(Read, Read.id == FollowUp.read_id)
+    return query.where(~Study.is_blinded, ~awaits_pass_of(db, user_id))
+
+
+def _locked(db: Session, user_id: int, follow_up_id: int) -> FollowUp:
+    if db.scalar(_listed_for(db, user_id).where(FollowUp.id == follow_up_id)) is None:
+        raise NotFound(f"Entry {follow_up_id} is not on your follow-up list.")
+    return lock(db, FollowUp, follow_up_id)
+
+
+def _state(entry: FollowUpOut) -> str:
     today = now().date()
     states = {
         "closed": entry.closed_at,

@@ -81,8 +81,12 @@ def get_figure(site: CurrentSite, shown: Shown, number: Annotated[int, Path(ge=1
 @api.get("/studies/{study_id}/priors")
 def list_priors(db: Db, study_id: Id) -> Priors:
     found = exams.priors(db, study := find(db, studies.Study, study_id))
+    preferred = exams.preferred_prior(found)
     return Priors(
-        items=studies.describe(db, found), total=len(found), awaited=exams.prior_is_awaited(db, study)
+        items=studies.describe(db, found),
+        total=len(found),
+        preferred_id=preferred.id if preferred else None,
+        awaited=exams.prior_is_awaited(db, study),
     )
 
 

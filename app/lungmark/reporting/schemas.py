@@ -126,6 +126,9 @@ class ReportSignature(Signature):
 class Priors(Output):
     items: list[StudyOut] = Field(description="Earlier chest CTs, latest first.")
     total: int
+    preferred_id: int | None = Field(
+        description="The one to compare with: a whole chest before a part of one."
+    )
     awaited: bool = Field(description="One is still being fetched or analysed.")
 
 
@@ -192,9 +195,11 @@ class FollowUpOut(Output):
     study_id: int
     patient: PatientOut = Field(validation_alias=AliasPath("study", "patient"))
     acquired_at: datetime | None = Field(validation_alias=AliasPath("study", "acquired_at"))
+    accession: str = Field(validation_alias=AliasPath("study", "accession"))
     late_prior: bool = Field(validation_alias=AliasPath("study", "late_prior"))
     category: str | None
     recommendation: str
+    withheld: bool = Field(False, description="The category and recommendation are, in second-reader mode.")
     due_on: date
     overdue_on: date
     optional: bool

@@ -82,9 +82,11 @@ def compare_exams(site: Site, study_id: int) -> None:
         for each in exams.of_patient(db, study.patient_pk):
             if each is study or exams.precedes(study, each):
                 _note_late_priors(db, each)
-                if each.read_state is not ReadState.SIGNED and not each.is_prior and exams.shows_chest(each):
-                    for prior in exams.priors(db, each)[:1]:
-                        registrations.asked_for(db, each.primary, prior.primary)
+                is_due = (
+                    each.read_state is not ReadState.SIGNED and not each.is_prior and exams.shows_chest(each)
+                )
+                if is_due and (prior := exams.preferred_prior(exams.priors(db, each))):
+                    registrations.asked_for(db, each.primary, prior.primary)
 
 
 def _note_late_priors(db: Session, study: Study) -> None:

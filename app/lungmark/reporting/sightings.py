@@ -59,8 +59,16 @@ def last_reads(db: Session, study: Study) -> list[Read]:
 
 def last_number(db: Session, study: Study) -> int:
     """That of a nodule that is long gone is not given again."""
-    reads = (read for exam in exams.earlier(db, study) for read in exams.standing_reads(db, exam))
-    return max((each.number for read in reads if read.report for each in nodules_of(db, read)), default=0)
+    numbers = [0]
+    for exam in exams.earlier(db, study):
+        reports = [
+            Report.model_validate(read.report) for read in exams.standing_reads(db, exam) if read.report
+        ]
+        counted = [report.last_number for report in reports if report.last_number is not None]
+        numbers += [*counted, *(each.number for report in reports for each in report.nodules)]
+        if counted and not exam.late_prior:
+            break
+    return max(numbers)
 
 
 def known_nodules(db: Session, study: Study, reads: list[Read]) -> list[Nodule]:

@@ -31,16 +31,15 @@ class Tracking:
         self._alignments: dict[int, Alignment | None] = {}
         self.study = find(db, Study, read.study_id)
         self.priors, self.last_reads = exams.priors(db, self.study), sightings.last_reads(db, self.study)
+        self.prior = exams.preferred_prior(self.priors)
         self.places: dict[str, Place] = {}
         self.questions: list[Question] = []
         self.aligning = self.is_misaligned = False
 
         reported = sightings.known_nodules(db, self.study, self.last_reads)
         known = {each.id: each for each in reported if each.course is not Course.GONE}
-        links, numbers = (
-            self._links(list(read.marks.values()), known),
-            count(max([sightings.last_number(db, self.study), *(each.number for each in reported)]) + 1),
-        )
+        given = max([sightings.last_number(db, self.study), *(each.number for each in reported)])
+        links, numbers = self._links(list(read.marks.values()), known), count(given + 1)
         nodules = [
             self._followed(mark, known.pop(links[key]))
             if key in links
@@ -48,6 +47,7 @@ class Tracking:
             for key, mark in read.marks.items()
         ]
         self.nodules = sorted([*nodules, *map(self._unmatched, known.values())], key=lambda each: each.number)
+        self.last_number = max([given, *(each.number for each in nodules)])
 
     def _links(self, marks: list[Mark], known: dict[str, Nodule]) -> dict[str, str]:
         links: dict[str, str] = {}
@@ -92,13 +92,12 @@ class Tracking:
 
     def _unlinked(self, mark: Mark, number: int) -> Nodule:
         nodule, said = sightings.as_first_seen(self._db, mark, number), self._said(mark)
-        if not self.priors:
+        if (prior := self.prior) is None:
             return nodule
         if isinstance(said, Present) and self._holds(said):
             then = self._on_priors[mark.key]
             self._place(nodule, then.point_mm, then.series_id)
             return compared(self._site, nodule, [then])
-        prior = self.priors[0]
         alignment = self._alignment(mark.series_id, prior.primary.id)
         self._place(
             nodule, _point(alignment.to_prior(mark.sphere.centre_mm)) if alignment else None, prior.primary.id

@@ -90,6 +90,11 @@ class Facts(BaseModel):
     cancer_or_immunosuppression: bool | None = None
 
 
+class Age(BaseModel):
+    years: int
+    on: datetime.date
+
+
 class Assessment(BaseModel):
     category: Category | None = None
     rule: str
@@ -121,7 +126,13 @@ class Report(BaseModel):
     earlier_study_ids: list[int] = Field(description="All earlier chest CTs that were here at the time.")
     remarks: list[str]
     nodules: list[Nodule]
+    last_number: int | None = Field(
+        None, description="The highest given to a nodule, here or on an earlier exam."
+    )
     facts: Facts
+    carried_age: Age | None = Field(
+        None, description="What the age is counted from, if it was carried forward."
+    )
     guideline: Guideline | None
     assessment: Assessment | None = Field(description="Null without a guideline, or while facts are missing.")
     other_finding: str | None = Field(None, description="Lung-RADS's modifier S.")

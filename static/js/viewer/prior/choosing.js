@@ -11,6 +11,9 @@ import { state, update, watch } from "../store.js";
 /** @param {Study} study */
 const primaryOf = (study) => study.series.find(({ is_primary }) => is_primary) ?? study.series[0];
 
+/** @type {Study | undefined} */
+let preferred;
+
 export function startChoosing() {
   const select = byId("prior-choice");
   select.onchange = () => showPrior(Number(select.value));
@@ -25,7 +28,8 @@ export function startChoosing() {
   });
 
   poll(async () => {
-    const { items, awaited } = await call("GET", `/studies/${state.study.id}/priors`);
+    const { items, preferred_id, awaited } = await call("GET", `/studies/${state.study.id}/priors`);
+    preferred = items.find((/** @type {Study} */ { id }) => id === preferred_id);
     const isFirst = !state.priors.length && items.length > 0;
     if (items.length !== state.priors.length || awaited !== state.priorAwaited) update({ priors: items, priorAwaited: awaited });
     if (isFirst && !state.prior) togglePrior();
@@ -33,7 +37,7 @@ export function startChoosing() {
 }
 
 export function togglePrior() {
-  showPrior(state.prior || !state.priors.length ? 0 : primaryOf(state.priors[0]).id);
+  showPrior(state.prior || !preferred ? 0 : primaryOf(preferred).id);
 }
 
 /** @param {number | null} seriesId */
