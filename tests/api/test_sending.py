@@ -1,12 +1,16 @@
 """Results, downloaded and delivered to a real PACS."""
 
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from pydicom import uid
 from pynetdicom import AE, evt
+from pynetdicom.dimse import DIMSEServiceProvider
 
+from lungmark.pacs import receiving
+from lungmark.pacs.dimse import DimseNode
 from tests.api.exchanging import add_peer, downloaded, items, stow
 from tests.api.readers import Reader
 from tests.imaging.dicom.phantom import ct_series, write
@@ -239,3 +243,23 @@ def test_a_mark_is_exported_on_the_best_current_series_that_shows_it(admin, add,
     assert [each.ReferencedSeriesSequence[0].SeriesInstanceUID for each in segments] == ["1.2.2", "1.2.5"]
     assert [segment_points(each)[:, 2].mean() for each in segments] == pytest.approx([2.5, 42.5])
     assert "missing" not in text_of(objects["report"])
+
+
+def test_an_answer_reaches_its_caller_though_the_associations_own_thread_runs_first(monkeypatch):
+    pacs = AE("PACS")
+    pacs.add_supported_context(receiving.VERIFICATION)
+    server = pacs.start_server(("127.0.0.1", 0), block=False)
+    send = DIMSEServiceProvider.send_msg
+
+    def send_and_be_overtaken(messages, *message):
+        send(messages, *message)
+        if messages.assoc.is_requestor:
+            messages.assoc._reactor_checkpoint.set()
+            time.sleep(0.2)
+
+    monkeypatch.setattr(DIMSEServiceProvider, "send_msg", send_and_be_overtaken)
+    monkeypatch.setattr(receiving, "ANSWER_TIMEOUT_S", 5)
+    try:
+        DimseNode(*server.server_address, "PACS", "LUNGMARK").check()
+    finally:
+        pacs.shutdown()

@@ -81,8 +81,8 @@ def enqueue(db: Session, arrival: Arrival, after_s: float) -> None:
 
 def held(db: Session, *conditions: sa.ColumnElement[bool]) -> Arrival | None:
     """Locked, if there is one."""
-    db.execute(sa.update(Arrival).where(*conditions).values(created_at=Arrival.created_at))
-    return db.scalar(sa.select(Arrival).where(*conditions).execution_options(populate_existing=True))
+    touch = sa.update(Arrival).where(*conditions).values(created_at=Arrival.created_at).returning(Arrival)
+    return db.scalar(touch, execution_options={"populate_existing": True, "synchronize_session": False})
 
 
 def is_arriving(db: Session, study_uid: str) -> bool:
@@ -100,8 +100,10 @@ def _intake_for(db: Session, exam: dicom.StudyInfo) -> studies.Intake:
 
 def _arrival_for(db: Session, instance: dicom.Instance, intake: studies.Intake) -> Arrival:
     study_uid, series_uid = instance.study.study_uid, instance.series.series_uid
-    take_turns(db, f"arrival {series_uid}")
-    arrival = held(db, Arrival.study_uid == study_uid, Arrival.series_uid == series_uid)
+    same = Arrival.study_uid == study_uid, Arrival.series_uid == series_uid
+    if (arrival := held(db, *same)) is None:
+        take_turns(db, f"arrival {series_uid}")
+        arrival = held(db, *same)
     if arrival is None:
         label = f"{instance.series.label} of patient {instance.patient.patient_id or 'without an id'}"
         arrival = Arrival(study_uid=study_uid, series_uid=series_uid, label=label)

@@ -20,7 +20,7 @@ from lungmark.pacs.receiving import (
     RECEIVED_SYNTAXES,
     VERIFICATION,
     entity,
-    send_at_once,
+    hasten,
     store_handlers,
 )
 from lungmark.problems import NoAnswer
@@ -129,10 +129,11 @@ class DimseNode:
                 self.ae_title,
                 max_pdu=MAX_PDU_BYTES,
                 ext_neg=list(roles),
-                evt_handlers=[(evt.EVT_CONN_OPEN, send_at_once), *handlers],
+                evt_handlers=[(evt.EVT_CONN_OPEN, hasten), *handlers],
             )
         except (OSError, UnicodeError):
             raise NoAnswer(f"There is no host named {self.host}.") from None
+        _keep_answers_for_the_caller(association)
         if association.is_rejected:
             raise NoAnswer(
                 f"It turned the call down. Does it know {self.own_title}, and is it {self.ae_title}?"
@@ -146,6 +147,13 @@ class DimseNode:
             yield association
         finally:
             association.release()
+
+
+def _keep_answers_for_the_caller(association: Association) -> None:
+    """On a busy machine the thread that polls for requests can take an answer, and drop it."""
+    messages: Any = association.dimse
+    wait = messages.get_msg
+    messages.get_msg = lambda block: wait(block) if block else (None, None)
 
 
 def _identifier(level: Level, keys: Mapping[str, str]) -> Dataset:

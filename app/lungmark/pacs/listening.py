@@ -12,7 +12,7 @@ from pynetdicom.transport import ThreadedAssociationServer
 
 from lungmark.imaging.dicom.header import CT_CLASSES
 from lungmark.pacs.nodes import Keep, Scratch
-from lungmark.pacs.receiving import RECEIVED_SYNTAXES, VERIFICATION, entity, send_at_once, store_handlers
+from lungmark.pacs.receiving import RECEIVED_SYNTAXES, VERIFICATION, entity, hasten, store_handlers
 
 _CALLING_TITLE_NOT_RECOGNISED = 0x01, 0x01, 0x03
 _CALLED_TITLE_NOT_RECOGNISED = 0x01, 0x01, 0x07
@@ -80,7 +80,7 @@ def listening(
             context.abstract_syntax, RECEIVED_SYNTAXES if is_ct else ALL_TRANSFER_SYNTAXES
         )
     handlers = [
-        (evt.EVT_CONN_OPEN, send_at_once),
+        (evt.EVT_CONN_OPEN, hasten),
         (evt.EVT_REQUESTED, check_titles),
         *store_handlers(scratch, keep),
     ]

@@ -1,10 +1,12 @@
 """Taking C-STORE requests, on the listener's associations and on those of a C-GET."""
 
 import socket
+import sys
+from functools import partial
 from typing import Any
 
 from pydicom import uid
-from pynetdicom import AE, evt
+from pynetdicom import AE, _config, evt
 
 from lungmark.imaging.dicom.quiet import silence_pydicom
 from lungmark.imaging.dicom.syntaxes import SYNTAXES
@@ -22,6 +24,8 @@ RECEIVED_SYNTAXES = sorted(
 
 def entity(title: str) -> AE:
     silence_pydicom()
+    # It would describe every message for a log that nobody keeps.
+    _config.LOG_HANDLER_LEVEL = "none"
     own = AE(title)
     own.maximum_pdu_size = MAX_PDU_BYTES
     own.connection_timeout = own.acse_timeout = CONNECT_TIMEOUT_S
@@ -29,10 +33,21 @@ def entity(title: str) -> AE:
     return own
 
 
-def send_at_once(event: evt.Event) -> None:
-    """Otherwise each short answer can wait 40 ms for the other side's acknowledgement."""
+def hasten(event: evt.Event) -> None:
+    """Otherwise each short message can wait 40 ms for an acknowledgement, and each image takes 130 reads."""
     connection: Any = event.assoc.dul.socket
     connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    connection.recv = partial(_receive, connection.socket)
+
+
+def _receive(connection: socket.socket, count: int) -> bytearray:
+    """Fewer bytes only if the other side has closed."""
+    data = bytearray()
+    while len(data) < count and (more := connection.recv(min(count - len(data), MAX_PDU_BYTES))):
+        data += more
+    if sys.platform == "linux":
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+    return data
 
 
 def store_handlers(scratch: Scratch, keep: Keep) -> list[Any]:
