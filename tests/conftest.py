@@ -55,7 +55,8 @@ def shortcuts_in_other_processes(tmp_path_factory):
     own = tmp_path_factory.getbasetemp()
     results = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "remembered"
     results.mkdir(exist_ok=True)
-    os.environ.update(REMEMBERED_RESULTS=str(results), PYTHONPATH=str(Path(sitecustomize.__file__).parent))
+    paths = filter(None, [str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")])
+    os.environ.update(REMEMBERED_RESULTS=str(results), PYTHONPATH=os.pathsep.join(paths))
 
 
 @pytest.fixture
