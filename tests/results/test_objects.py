@@ -94,6 +94,18 @@ def test_every_object_is_valid_and_lands_on_the_nodule(tmp_path, position):
     assert middle(rings[rings[:, 0] > 0]) == pytest.approx(BALL.centre_mm, abs=0.7)
 
 
+def test_nodules_that_overlap_each_keep_all_their_pixels(tmp_path):
+    results = results_for(tmp_path, scanned())
+    results.scans[0].nodules.append(Nodule("around", replace(BALL, diameter_mm=14)))
+    results.scans[0].nodules.append(Nodule("same", replace(BALL, diameter_mm=14)))
+    inner, *outer = (
+        segment_points(pydicom.dcmread(path)) for path in saved(tmp_path, results, [Kind.SEG]).values()
+    )
+    volumes_mm3 = [len(points) * np.prod(SPACING_MM) * 1.25 for points in outer]
+    assert volumes_mm3 == pytest.approx([np.pi / 6 * 14**3] * 2, rel=0.03)
+    assert inner.mean(axis=0) == pytest.approx(BALL.centre_mm, abs=0.3)
+
+
 def test_a_key_image_rings_the_nodule_on_the_patients_left(tmp_path):
     paths = saved(tmp_path, results_for(tmp_path, scanned("prone")), [Kind.KEY_IMAGES])
     picture = pydicom.dcmread(paths["key-image-1"]).pixel_array[48:, 60:660].astype(int)

@@ -22,6 +22,12 @@ class Footprint:
     box: tuple[slice, slice]
     mask: Mask
 
+    def pixels(self) -> NDArray[np.intp]:
+        """As indices into the flattened image."""
+        corner = [[side.start] for side in self.box]
+        rows, columns = np.add(np.nonzero(self.mask), corner)
+        return np.asarray(rows * self.image.encoding.shape[1] + columns)
+
     def contours(self) -> list[NDArray[np.float64]]:
         """Closed, as (column, row) from the image's top-left corner."""
         # Traced on a finer grid, a contour follows the pixels' edges instead of their centres.
@@ -47,6 +53,13 @@ def footprints(nodule: Nodule, images: Sequence[dicom.Slice]) -> list[Footprint]
         if not found[0].mask.any():
             found[0].mask[tuple(np.array(found[0].mask.shape) // 2)] = True
     return [each for each in found if each.mask.any()]
+
+
+def overlap(some: Sequence[Footprint], others: Sequence[Footprint]) -> bool:
+    by_image = {each.image: each for each in others}
+    return any(
+        np.isin(each.pixels(), by_image[each.image].pixels()).any() for each in some if each.image in by_image
+    )
 
 
 def key_image(nodule: Nodule, images: Sequence[dicom.Slice]) -> dicom.Slice | None:

@@ -11,22 +11,40 @@ from pydicom.sr.codedict import codes
 
 from lungmark.results import wording
 from lungmark.results.contents import Kind, Nodule, Results, Scan
-from lungmark.results.footprints import Footprint, step_mm
+from lungmark.results.footprints import Footprint, overlap, step_mm
 from lungmark.results.labelling import MAKER, labels
 from lungmark.results.stand_ins import StandIns
 from lungmark.results.structured_report import ABNORMAL_STRUCTURE, LUNG, NODULE
 
+Numbered = list[tuple[int, Nodule]]
+
+
+def layers(numbered: Numbered, shapes: Mapping[Nodule, list[Footprint]]) -> list[Numbered]:
+    """Those that are on some image, in groups within which none overlap, so that each keeps its pixels."""
+    groups: list[Numbered] = []
+    for number, nodule in (each for each in numbered if shapes[each[1]]):
+        for group in groups:
+            if not any(overlap(shapes[nodule], shapes[other]) for _, other in group):
+                group.append((number, nodule))
+                break
+        else:
+            groups.append([(number, nodule)])
+    return groups
+
 
 def segmentation(
-    results: Results, scan: Scan, number: int, shapes: Mapping[Nodule, list[Footprint]], stand_ins: StandIns
+    results: Results,
+    scan: Scan,
+    number: int,
+    shown: Numbered,
+    shapes: Mapping[Nodule, list[Footprint]],
+    stand_ins: StandIns,
 ) -> Dataset:
-    """Where two nodules overlap, the smaller has the pixels."""
-    shown = [(label, nodule) for label, nodule in results.numbered(scan) if shapes[nodule]]
-    touched = {each.image for nodule in scan.nodules for each in shapes[nodule]}
+    touched = {each.image for _, nodule in shown for each in shapes[nodule]}
     rank = {image: rank for rank, image in enumerate(filter(touched.__contains__, scan.series.images))}
     first = scan.series.images[0]
     segments = np.zeros((len(rank), *first.encoding.shape), np.uint16)
-    for segment, (_, nodule) in sorted(enumerate(shown, 1), key=lambda each: -each[1][1].sphere.diameter_mm):
+    for segment, (_, nodule) in enumerate(shown, 1):
         for each in shapes[nodule]:
             segments[rank[each.image]][each.box][each.mask] = segment
 

@@ -15,7 +15,7 @@ from lungmark.results.document import encapsulated
 from lungmark.results.footprints import footprints, key_image
 from lungmark.results.labelling import labels
 from lungmark.results.presentation import presentation_states
-from lungmark.results.segmentation import segmentation
+from lungmark.results.segmentation import layers, segmentation
 from lungmark.results.stand_ins import StandIns
 from lungmark.results.structured_report import report
 
@@ -54,10 +54,9 @@ def _built(results: Results, kinds: Collection[Kind], stand_ins: StandIns) -> It
     if results.pdf:
         yield "report-pdf", encapsulated(results, results.pdf, stand_ins)
     if Kind.SEG in kinds:
-        for number, scan in enumerate(
-            (scan for scan in results.scans if any(map(shapes.get, scan.nodules))), 1
-        ):
-            yield f"segmentation-{number}", segmentation(results, scan, number, shapes, stand_ins)
+        groups = [(scan, group) for scan in results.scans for group in layers(results.numbered(scan), shapes)]
+        for number, (scan, group) in enumerate(groups, 1):
+            yield f"segmentation-{number}", segmentation(results, scan, number, group, shapes, stand_ins)
     if Kind.GSPS in kinds:
         for number, state in enumerate(presentation_states(results, shapes, stand_ins), 1):
             yield f"presentation-state-{number}", state
