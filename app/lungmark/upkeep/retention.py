@@ -36,7 +36,7 @@ def _may_lose_pixels(before: datetime) -> sa.Select[int, str]:
     """None of a patient who has a newer study, or a follow-up to come: it will be wanted as a prior."""
     is_draft = Read.signed_at.is_(None) & ((Read.revision > 0) | (Read.created_at > before))
     is_awaited = Series.status.in_((Status.QUEUED, Status.ANALYSING)) | Series.stale
-    in_use = sa.union(
+    uses = (
         sa.select(Series.study_id).where(
             (sa.func.coalesce(Series.pixels_back_at, Series.created_at) > before) | is_awaited
         ),
@@ -47,9 +47,11 @@ def _may_lose_pixels(before: datetime) -> sa.Select[int, str]:
         follow_up.studies_with_open_entries(),
     )
     theirs = sa.orm.aliased(Study)
+    # Each is asked of one study, through its index, so that checking a patient does not read the archive.
+    is_in_use = sa.or_(*(use.where(use.selected_columns[0] == theirs.id).exists() for use in uses))
     return sa.select(Study.id, Study.study_uid).where(
-        Study.id.in_(sa.select(Series.study_id).filter_by(pixels_dropped_at=None)),
-        Study.patient_pk.not_in(sa.select(theirs.patient_pk).where(theirs.id.in_(in_use))),
+        sa.exists().where(Series.study_id == Study.id, Series.pixels_dropped_at.is_(None)),
+        ~sa.exists().where(theirs.patient_pk == Study.patient_pk, is_in_use),
     )
 
 
