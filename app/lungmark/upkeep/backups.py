@@ -53,7 +53,7 @@ def back_up(site: Site, folder: Path, progress: Progress = unwatched) -> list[st
 
 
 def restore(site: Site, folder: Path, progress: Progress = unwatched) -> None:
-    """Into a site that has not been used. If it is cut short, it can be run again."""
+    """Into a site that has not been used, to be verified there. If it is cut short, it can be run again."""
     with site.scratch() as scratch, opened(folder, scratch) as (engine, blobs):
         with Session(engine) as db, db.begin():
             db.execute(sa.update(site_key.SiteKey).values(has_stamped=False))
@@ -69,7 +69,7 @@ def restore(site: Site, folder: Path, progress: Progress = unwatched) -> None:
                     "The store already holds a site's files. Name an empty bucket, prefix or folder."
                 )
         site.blobs.delete([site_key.STAMP_KEY])
-        Copying(blobs, site.blobs).everything(engine, progress)
+        Copying(blobs, site.blobs, checks=False).everything(engine, progress)
         copy_rows(engine, site.engine, progress)
     with site.transaction() as db:
         site_key.pair(db, site.blobs)

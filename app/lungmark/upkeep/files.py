@@ -15,8 +15,8 @@ from lungmark.upkeep import inventory
 class Copying:
     """`faults` name what the target has no sound copy of. `spare` are its keys that nothing wants."""
 
-    def __init__(self, source: Blobs, target: Blobs) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: Blobs, target: Blobs, *, checks: bool = True) -> None:
+        self._source, self._target, self._checks = source, target, checks
         self.faults, self.spare = set[str](), list[str]()
 
     def received_files(self) -> None:
@@ -41,7 +41,7 @@ class Copying:
                 data = self._source.get(key)
             except FileNotFoundError:
                 return wanted[key].missing if key in wanted and key not in copied else None
-            if key in wanted and (fault := wanted[key].fault_in(data)):
+            if self._checks and key in wanted and (fault := wanted[key].fault_in(data)):
                 # A damaged file replaces no copy, and is not kept where it would pass for one.
                 return None if key in copied else fault
             self._target.put(key, data)
