@@ -9,12 +9,12 @@ import pytest
 from lungmark.analysis import jobs as analysis_jobs
 from lungmark.analysis import starter, tiling
 from lungmark.core.assets import MODELS
-from lungmark.core.jobs import MAX_ATTEMPTS
 from lungmark.detect.detector import Detector
 from lungmark.detect.profiles import Profile
 from lungmark.detect.starter import Starter
 from lungmark.imaging.phantom import make_phantom, write_dicom
 from lungmark.imaging.volume import Volume
+from lungmark.upkeep.verifying import verify
 from tests.servers import ANY_SCAN, mark_nodules
 
 
@@ -67,6 +67,17 @@ def test_a_finding_has_the_texture_of_its_block(admin, analysed, chest):
     ]
     assert len(finding["texture"]) == 5
     assert finding["texture"]["average_density"] - 1024 in [pytest.approx(mean, abs=0.01) for mean in means]
+
+
+def test_verifying_notices_one_changed_bit_in_features_or_a_heat_map(site, analysed):
+    keys = [key for key in site.blobs.sizes("studies") if "scores-" in key or "blocks-" in key]
+    assert verify(site.engine, site.blobs).faults == []
+    for key in keys:
+        data = bytearray(site.blobs.get(key))
+        data[-9] ^= 1
+        site.blobs.put(key, bytes(data))
+    faults = [fault.partition(" of series")[0] for fault in verify(site.engine, site.blobs).faults]
+    assert faults == ["A heat map", "A file of features"] * 2
 
 
 def test_a_saliency_map_is_made_on_request(admin, analysed, work):
@@ -147,19 +158,46 @@ def test_a_failure_shows_and_can_be_retried(admin, add, chest, analysed, work, m
     assert state(admin, study) == ("analysed", None)
 
 
-def test_a_series_that_keeps_killing_the_worker_fails_alone(site, admin, add, chest, monkeypatch):
-    def die(*_):
-        raise SystemExit
+def judges(client, *study_ids):
+    return [client.get(f"/studies/{each}/findings").json()["model_id"] for each in study_ids]
 
-    study = add(chest(1).files)
-    monkeypatch.setattr(tiling, "survey", die)
-    deaths = 0
-    for _ in range(10):
-        try:
-            analysis_jobs.analyse(site, study["series"][0]["id"])
-        except SystemExit:
-            deaths += 1
-    assert (deaths, state(admin, study)[0]) == (MAX_ATTEMPTS, "failed")
+
+def test_a_series_that_cannot_be_rescored_keeps_its_findings_and_holds_up_no_other(
+    admin, add, chest, analysed, train, promote, work, monkeypatch
+):
+    def failing_on_the_third(site, series_id, *others, **options):
+        return 1 / 0 if series_id == 3 else tiling.blocks_of(site, series_id, *others, **options)
+
+    for seed in (3, 4):
+        add(chest(seed).files)
+    model_id = train(profile="paper")["model_id"]
+    monkeypatch.setattr(analysis_jobs, "blocks_of", failing_on_the_third)
+    promote(model_id)
+    assert judges(admin, 2, 3, 4) == [model_id, 1, model_id]
+    assert [state(admin, {"id": each})[1] for each in (2, 4)] == [None, None]
+    assert "an earlier model's findings" in state(admin, {"id": 3})[1]
+
+    monkeypatch.setattr(analysis_jobs, "blocks_of", tiling.blocks_of)
+    monkeypatch.delattr(analysis_jobs, "trace")
+    admin.post("/rollback").raise_for_status()
+    work()
+    assert judges(admin, 2, 3, 4) == [1, 1, 1]
+    assert [state(admin, {"id": each}) for each in (2, 3, 4)] == [("analysed", None)] * 3
+
+
+def test_a_rollback_during_an_analysis_decides_whose_findings_it_gets(
+    admin, add, chest, analysed, train, promote, work, monkeypatch
+):
+    def rolling_back(*arguments):
+        monkeypatch.setattr(analysis_jobs, "_outline", outline)
+        admin.post("/rollback").raise_for_status()
+        outline(*arguments)
+
+    promote(train(profile="paper")["model_id"])
+    study, outline = add(chest(3).files), analysis_jobs._outline
+    monkeypatch.setattr(analysis_jobs, "_outline", rolling_back)
+    work()
+    assert judges(admin, study["id"]) == [1]
 
 
 @pytest.mark.parametrize("profile", ["context", "paper"])
@@ -168,8 +206,15 @@ def test_a_new_model_trains_and_scores_without_loading_a_volume(
 ):
     monkeypatch.delattr(tiling.studies, "load_volume")
     run = train(seed=1, profile=profile)
+    path = f"/studies/{analysed['id']}/findings"
+    best = admin.get(path).json()["items"][0]
+    monkeypatch.setattr(analysis_jobs, "trace", lambda *_: None)
     promote(run["model_id"])
-    assert admin.get(f"/studies/{analysed['id']}/findings").json()["model_id"] == run["model_id"]
+    assert admin.get(path).json()["model_id"] == run["model_id"]
+    if profile == "context":
+        assert best["outline"] in [
+            each["outline"] for each in admin.get(path).json()["items"] if each["outline"]
+        ]
 
 
 def test_the_studies_to_mark_next_are_those_on_which_the_networks_disagree_most(

@@ -57,6 +57,8 @@ def test_a_study_is_found_and_fetched(site, admin, radiologist, work, orthanc, e
 
     fetch, (study,) = radiologist.get("/fetches/1").json(), items(admin, "/studies?q=jerome")
     assert (fetch["state"], fetch["study_id"], study["series"][0]["shape"][0]) == ("done", study["id"], 3)
+    (entry,) = items(admin, "/audit?patient=J*1&user=reader&act=changed")
+    assert (entry["what"], entry["study_id"]) == (f"Fetch from {fetch['peer']}", study["id"])
     (listed,) = items(radiologist, "/pacs/1/studies?accession=A1")
     assert (listed["patient"]["name"], listed["study_id"], study["is_prior"]) == ("Buc^Jérôme", 1, False)
 

@@ -44,7 +44,7 @@ def test_an_upgrade_keeps_every_row(site, analysed, tmp_path):
                 names = [each["name"] for each in sa.inspect(first).get_columns(table.name)]
                 query = sa.select(*(column for column in table.columns if column.name in names))
                 rows[query] = current.execute(query).all()
-                dropped = {"sign_in_attempts": 0} if table.name == "users" else {}
+                dropped = {name: 0 for name in names if name.endswith("attempts") and name not in table.c}
                 columns = (sa.column(each.name, each.type) for each in query.selected_columns)
                 shape = sa.table(table.name, *columns, *map(sa.column, dropped))
                 for row in rows[query]:

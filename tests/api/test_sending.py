@@ -141,6 +141,8 @@ def test_only_the_objects_that_were_refused_are_sent_again(admin, add, real, wor
     (delivery,) = items(admin, "/deliveries")
     assert (delivery["state"], delivery["objects_stored"], len(received)) == ("waiting", 2, 3)
     assert "1 object. Grayscale Softcopy Presentation State Storage: it does not take" in delivery["fault"]
+    sent = [(each["what"], each["study_id"]) for each in items(admin, "/audit?act=exported")]
+    assert sent == [(f"Send results to {delivery['peer']}", delivery["study_id"])] * 2
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 import math
+from datetime import timedelta
 
 import numpy as np
 import pytest
 
 from lungmark.analysis.service import Model
 from lungmark.analysis.tiling import blocks_of
+from lungmark.core.database import now
 from lungmark.core.jobs import Job
 from lungmark.detect.context import fine_tuning
 from lungmark.detect.labels import Label, label_blocks
@@ -13,7 +15,7 @@ from lungmark.detect.lung_blocks import FEATURES
 from lungmark.detect.profiles import Profile
 from lungmark.reading.service import Read, opinion_of
 from lungmark.studies.service import Series
-from lungmark.training import making
+from lungmark.training import leftovers, making
 from tests.servers import ANY_SCAN, mark_nodules
 
 
@@ -267,4 +269,19 @@ def test_fine_tuning_changes_only_the_plane_network_and_features_follow_in_the_b
         before, after = (blocks_of(site, study["series"][0]["id"], each).features for each in networks)
         changed = np.array(FEATURES[Profile.CONTEXT])[(before != after).any(axis=0)]
         assert list(changed) == ["evidence", "axial", "coronal", "sagittal"]
+
+    def stored():
+        return site.blobs.sizes("models").keys() | site.blobs.sizes("studies").keys()
+
+    def cancelled_at_last(*_):
+        admin.post("/training-runs/3/cancellation").raise_for_status()
+        leftovers.remove_leftovers(site)
+
+    before = stored()
+    monkeypatch.setattr(making.Making, "comparison", cancelled_at_last)
+    assert train(fine_tune=True, seed=1)["status"] == "cancelled"
+    assert len(stored() - before) == 3
+    monkeypatch.setattr(leftovers, "now", lambda: now() + timedelta(hours=2))
+    leftovers.remove_leftovers(site)
+    assert stored() == before
     assert admin.post("/training-runs", json={"fine_tune": True, "profile": "paper"}).status_code == 422

@@ -4,17 +4,18 @@ import os
 import signal
 import threading
 import time
-from functools import partial
 
 from lungmark.analysis import jobs as analysis
-from lungmark.core import jobs
+from lungmark.core.jobs import Job
+from lungmark.core.jobs.working import work
 from lungmark.core.settings import Settings
 from lungmark.core.site import Site
 from lungmark.training import jobs as training
+from lungmark.worker import HANDLERS
 
 
 def run(data_dir):
-    in_training, site, model = threading.Event(), Site(Settings(data_dir=data_dir)), training.Making.model
+    in_training, model = threading.Event(), training.Making.model
 
     def crash(*_):
         in_training.wait(2)
@@ -26,8 +27,5 @@ def run(data_dir):
         return model(making)
 
     analysis._score, training.Making.model = crash, slow
-    handlers = {
-        jobs.Job.ANALYSE: partial(analysis.analyse, site),
-        jobs.Job.TRAIN: partial(training.train, site),
-    }
-    jobs.work(site.engine, handlers, 0.5, threading.Event())
+    site = Site(Settings(data_dir=data_dir, worker_timeout_s=0.5))
+    work(site, {job: HANDLERS[job] for job in (Job.ANALYSE, Job.TRAIN)}, threading.Event())

@@ -4,12 +4,13 @@ import sys
 SCRIPT = """
 import sys, threading
 from lungmark.core import jobs
+from lungmark.core.jobs.working import work
 from lungmark.core.settings import Settings
 from lungmark.core.site import Site
 
 site, stop, seen = Site(Settings(data_dir=sys.argv[1])), threading.Event(), []
 
-def handle(row_id):
+def handle(_, row_id):
     seen.append(row_id)
     if seen == [2]:
         raise OSError("No space left on device")
@@ -20,7 +21,7 @@ with site.transaction() as db:
     jobs.enqueue(db, jobs.Job.SEND, 1, priority=jobs.Priority.BACKLOG)
     jobs.enqueue(db, jobs.Job.SEND, 2, priority=jobs.Priority.URGENT)
     jobs.enqueue(db, jobs.Job.SEND, 3)
-jobs.work(site.engine, {jobs.Job.SEND: handle}, 3, stop)
+work(site, {jobs.Job.SEND: handle}, stop)
 print(seen[0], [each for each in seen[1:] if each != 2], seen.count(2))
 """
 

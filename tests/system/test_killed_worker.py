@@ -51,11 +51,12 @@ def test_each_job_finishes_exactly_once_after_kill_9(chest, tmp_path):
         assert {each["status"] for each in settled_studies(client)} == {"analysed"}
         wait_for(lambda: rows(lungmark, "SELECT DISTINCT status FROM workflow_status") == [("SUCCESS",)])
 
-        assert rows(lungmark, "SELECT status, attempts FROM training_runs") == [("succeeded", 2)]
+        assert rows(lungmark, "SELECT status FROM training_runs") == [("succeeded",)]
+        resumed = "SELECT queue_name FROM workflow_status WHERE recovery_attempts = 2"
+        assert {("analyse",), ("train",)} <= set(rows(lungmark, resumed))
         assert rows(lungmark, "SELECT id FROM models WHERE json_extract(training, '$.run_id')") == [
             (model_id,)
         ]
-        assert rows(lungmark, "SELECT attempts FROM series WHERE id = 2") == [(2,)]
         findings = client.get(f"/studies/{study['id']}/findings?min_score=0").json()["items"]
         stored = (
             "SELECT count(*) FROM findings JOIN analyses ON analyses.id = analysis_id WHERE series_id = 2"

@@ -1,9 +1,9 @@
 """In the worker: scoring a series with whichever model is in use."""
 
-import logging
 from contextlib import suppress
 from dataclasses import asdict
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service
@@ -12,10 +12,8 @@ from lungmark.analysis.schemas import HeatMap
 from lungmark.analysis.tables import Analysis, Finding, Model
 from lungmark.analysis.tiling import blocks_of, describer_of
 from lungmark.core import jobs
-from lungmark.core.blobs import Blobs
+from lungmark.core.blobs import Blobs, sealed
 from lungmark.core.database import find, lock
-from lungmark.core.jobs import MAX_ATTEMPTS
-from lungmark.core.outages import is_outage
 from lungmark.core.site import Site
 from lungmark.detect.detector import Detector
 from lungmark.detect.finder import Finder
@@ -24,6 +22,7 @@ from lungmark.detect.lung_blocks import LungBlocks
 from lungmark.detect.scope import NO_LUNGS
 from lungmark.imaging.nodules.measuring import measure
 from lungmark.imaging.nodules.tracing import trace
+from lungmark.imaging.sphere import Point
 from lungmark.imaging.volume import Pixels
 from lungmark.problems import Conflict, NotFound
 from lungmark.studies import service as studies
@@ -32,57 +31,49 @@ from lungmark.studies.service import Series, Status
 _PENDING = (Status.QUEUED, Status.ANALYSING)
 _OUTLINED = 20
 
-log = logging.getLogger(__name__)
-
 
 def analyse(site: Site, series_id: int) -> None:
-    _attempt(site, series_id)
     with site.transaction() as db:
-        for job in (jobs.Job.CONSIDER_EXCHANGE, jobs.Job.COMPARE_EXAMS):
-            jobs.enqueue(db, job, find(db, Series, series_id).study_id)
+        if (series := lock(db, Series, series_id)).status in _PENDING:
+            studies.set_status(series, Status.ANALYSING)
+    _score(site, series_id)
+    with site.transaction() as db:
+        _pass_on(db, series)
 
 
-def rescore(site: Site, model_id: int) -> None:
+def fail(site: Site, series_id: int, reason: str) -> None:
+    with site.transaction() as db:
+        if (series := lock(db, Series, series_id)).status in _PENDING:
+            studies.set_status(series, Status.FAILED, reason)
+        _pass_on(db, series)
+
+
+def _pass_on(db: Session, series: Series) -> None:
+    for job in (jobs.Job.CONSIDER_EXCHANGE, jobs.Job.COMPARE_EXAMS):
+        jobs.enqueue(db, job, series.study_id)
+
+
+def rescore(site: Site, series_id: int) -> None:
+    """Every stale series, if the job's own is the first.
+
+    After a crash that one is done, and the series that was in hand gets a job, which can fail for it alone.
+    """
     with site.transaction() as db:
         waiting = studies.stale_series(db)
-    log.info("Scoring %d series with model %d", len(waiting), model_id)
-    for series_id in waiting:
+    for each in waiting if series_id in waiting[:1] else ():
         with suppress(NotFound):
-            _attempt(site, series_id)
-
-
-def _attempt(site: Site, series_id: int) -> None:
+            _score(site, each)
     with site.transaction() as db:
-        series = lock(db, Series, series_id)
-        if not _wants_scoring(series):
-            return
-        series.attempts += 1
-        if series.attempts > MAX_ATTEMPTS:
-            _fail(
-                series,
-                f"The worker stopped during each of {MAX_ATTEMPTS} attempts. It may have run out of memory.",
-            )
-            return
-        if series.status in _PENDING:
-            studies.set_status(series, Status.ANALYSING)
-    try:
-        with jobs.uncounted_if_cut_off(site.engine, Series.attempts, series_id):
-            _score(site, series_id)
-    except Exception as error:
-        if is_outage(error):
-            raise
-        with site.transaction() as db:
-            series = lock(db, Series, series_id)
-            log.exception("The analysis of series %d failed", series_id)
-            _fail(series, f"The analysis failed ({type(error).__name__}). The worker's log has the details.")
+        service.queue_rescoring(db)
 
 
-def _fail(series: Series, reason: str) -> None:
-    if series.stale:
-        reason = f"These are an earlier model's findings. {reason}"
-        studies.set_status(series, Status.ANALYSED, reason, series.finding_count)
-    elif series.status in _PENDING:
-        studies.set_status(series, Status.FAILED, reason)
+def fail_rescoring(site: Site, series_id: int, reason: str) -> None:
+    with site.transaction() as db:
+        with suppress(NotFound):
+            if (series := lock(db, Series, series_id)).stale:
+                reason = f"These are an earlier model's findings. {reason}"
+                studies.set_status(series, Status.ANALYSED, reason, series.finding_count)
+        service.queue_rescoring(db)
 
 
 def finder_of(site: Site, model_id: int, *, for_real_scans: bool = False) -> Finder:
@@ -100,12 +91,15 @@ def _score(site: Site, series_id: int) -> None:
             if not _wants_scoring(series):
                 return
             model, pixels = service.model_for(db, series), studies.StoredVolume(site.blobs, series)
+            # A model that is made active again may have scored the series before.
+            analysis, outlined = service.analysis_by(db, series, model.id), _outlined(db, series)
         blocks = blocks_of(site, series_id, model.networks_sha256, is_new=not series.stale)
-        analysis, disagreement, detector = None, None, detector_of(site.blobs, model)
+        disagreement, detector = None, detector_of(site.blobs, model)
         if blocks is not None:
-            analysis = _detect(site.blobs, series, blocks, model, detector)
             disagreement = detector.disagreement(blocks.features)
-            _outline(analysis.findings, model.threshold, pixels)
+            if analysis is None:
+                analysis = _detect(site.blobs, series, blocks, model, detector)
+                _outline(analysis.findings, model.threshold, pixels, outlined)
         with site.transaction() as db:
             service.lock_active(db)
             series = lock(db, Series, series_id)
@@ -126,7 +120,7 @@ def _detect(blobs: Blobs, series: Series, blocks: LungBlocks, model: Model, dete
     detection = detector.detect(blocks)
     scores = block_scores(blocks, detection.scores)
     heat_map = HeatMap(items=[(*index, round(score, 4)) for index, score in scores.items()])
-    blobs.put(service.heat_map_key(series, model.id), heat_map.model_dump_json().encode())
+    blobs.put(service.heat_map_key(series, model.id), sealed(heat_map.model_dump_json().encode()))
     findings = []
     for merged in detection.findings:
         x, y, z = merged.sphere.centre_mm
@@ -140,9 +134,17 @@ def _detect(blobs: Blobs, series: Series, blocks: LungBlocks, model: Model, dete
     )
 
 
-def _outline(findings: list[Finding], threshold: float, pixels: Pixels) -> None:
-    for finding in findings[:_OUTLINED]:
-        if finding.score >= threshold and (outline := trace(pixels, finding.sphere.centre_mm)):
+def _outlined(db: Session, series: Series) -> dict[Point, Finding]:
+    """Another head finds the same points, and tracing them again would be most of a rescoring."""
+    earlier = sa.select(Finding).join(Analysis).where(Analysis.series_id == series.id)
+    return {each.sphere.centre_mm: each for each in db.scalars(earlier.where(Finding.outline.is_not(None)))}
+
+
+def _outline(findings: list[Finding], threshold: float, pixels: Pixels, known: dict[Point, Finding]) -> None:
+    for finding in (each for each in findings[:_OUTLINED] if each.score >= threshold):
+        if same := known.get(finding.sphere.centre_mm):
+            finding.outline, finding.measurements = same.outline, same.measurements
+        elif outline := trace(pixels, finding.sphere.centre_mm):
             finding.outline = OutlineRuns.of(outline).model_dump()
             finding.measurements = asdict(measure(pixels, outline))
 
@@ -155,7 +157,6 @@ def _record(db: Session, series: Series, analysis: Analysis | None) -> None:
     if analysis is None:
         studies.set_status(series, Status.NOT_ANALYSED, NO_LUNGS)
         return
-    # A model that is made active again has scored the series before.
     stored = service.analysis_by(db, series, analysis.model_id)
     if stored is None:
         db.add(stored := analysis)

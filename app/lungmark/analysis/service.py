@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from lungmark.analysis.outlines import OutlineRuns
 from lungmark.analysis.schemas import AnalysisOut, FindingOut, HeatMap, SaliencyOut
 from lungmark.analysis.tables import Analysis, Finding, Model
 from lungmark.core import jobs
-from lungmark.core.blobs import Blobs
+from lungmark.core.blobs import Blobs, unsealed
 from lungmark.core.database import find, lock, page_of, take_turns
 from lungmark.detect.profiles import Profile
 from lungmark.detect.scope import MIN_LUNG_ML
@@ -38,6 +39,10 @@ def model_file(blobs: Blobs, sha256: str) -> bytes:
 
 def model_key(sha256: str) -> str:
     return f"{MODEL_FOLDER}/{sha256}.safetensors"
+
+
+def sha256_in(key: str) -> str:
+    return PurePosixPath(key).stem
 
 
 def blocks_key(series: studies.Series, networks_sha256: str | None) -> str:
@@ -96,8 +101,13 @@ def activate(db: Session, model_id: int) -> None:
     take_turns(db, "models")
     db.execute(sa.update(Model).where(Model.active).values(active=False))
     lock(db, Model, model_id).active = True
-    if studies.mark_stale(db):
-        jobs.enqueue(db, jobs.Job.RESCORE, model_id)
+    studies.mark_stale(db)
+    queue_rescoring(db)
+
+
+def queue_rescoring(db: Session) -> None:
+    for series_id in studies.stale_series(db)[:1]:
+        jobs.enqueue(db, jobs.Job.RESCORE, series_id)
 
 
 def current_analysis(db: Session, series: studies.Series) -> Analysis | None:
@@ -155,7 +165,7 @@ def series_of(db: Session, analysis_id: int) -> studies.Series:
 
 def heat_map(db: Session, blobs: Blobs, analysis_id: int) -> bytes:
     analysis = find(db, Analysis, analysis_id)
-    return blobs.get(heat_map_key(find(db, studies.Series, analysis.series_id), analysis.model_id))
+    return unsealed(blobs.get(heat_map_key(series_of(db, analysis_id), analysis.model_id)))
 
 
 def request_saliency(db: Session, finding_id: int) -> None:
@@ -170,5 +180,4 @@ def retry(db: Session, series_id: int) -> None:
         raise Conflict("Only an analysis that failed can be tried again.")
     studies.require_pixels(series)
     studies.set_status(series, studies.Status.QUEUED)
-    series.attempts = 0
     jobs.enqueue(db, jobs.Job.ANALYSE, series.id)

@@ -38,6 +38,10 @@ class Model(Record):
     def starter(self) -> bool:
         return self.starter_sha256 is not None
 
+    @property
+    def files(self) -> list[str]:
+        return [*filter(None, (self.weights_sha256, self.networks_sha256, self.examples_sha256))]
+
 
 class Analysis(Record):
     """One model's result on one series. Its findings go on below the model's threshold."""

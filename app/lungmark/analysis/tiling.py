@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from lungmark.analysis import service
-from lungmark.core.blobs import Blobs
+from lungmark.core.blobs import Blobs, sealed, unsealed
 from lungmark.core.database import find
 from lungmark.core.site import Site
 from lungmark.detect.describers import Describe, describe_each, describer
@@ -45,7 +45,7 @@ def _stored(site: Site, series_id: int, networks_sha256: str | None) -> LungBloc
         series = find(db, studies.Series, series_id)
     if service.lacks_lungs(series):
         return None
-    return LungBlocks.from_bytes(site.blobs.get(service.blocks_key(series, networks_sha256)))
+    return LungBlocks.from_bytes(unsealed(site.blobs.get(service.blocks_key(series, networks_sha256))))
 
 
 def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
@@ -65,7 +65,7 @@ def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:
     def store(some: list[str | None]) -> None:
         described = describe_each([describer_of(site.blobs, way) for way in some], volume, lungs.mask)
         for way, blocks in zip(some, described, strict=True):
-            site.blobs.put(service.blocks_key(series, way), blocks.to_bytes())
+            site.blobs.put(service.blocks_key(series, way), sealed(blocks.to_bytes()))
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(store, ([way for way in missing if way], [way for way in missing if not way])))

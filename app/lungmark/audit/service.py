@@ -13,7 +13,7 @@ from lungmark.core.site_key import derived
 
 __all__ = ["Act", "AuditEntry"]
 
-_ONE_LOOK = timedelta(minutes=10)
+_COUNTS_ONCE = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,18 @@ def record(db: Session, actor: Actor, act: Act, what: str, subject: Subject | No
     db.add(entry)
 
 
-def record_look(db: Session, actor: Actor, what: str, subject: Subject | None) -> None:
-    """Scrolling and polling ask again and again, so one entry stands for some minutes of the same."""
+def record_once(db: Session, actor: Actor, act: Act, what: str, subject: Subject | None = None) -> None:
+    """Scrolling, polling and guessing ask again and again, so one entry stands for minutes of the same."""
     same = sa.select(AuditEntry.id).filter_by(
         user_id=actor.user_id,
         address=actor.address,
-        act=Act.SAW,
+        act=act,
         what=what,
         study_id=subject and subject.study_id,
         patient_pk=subject and subject.patient_pk,
     )
-    if not db.scalar(same.where(AuditEntry.created_at > now() - _ONE_LOOK).limit(1)):
-        record(db, actor, Act.SAW, what, subject)
+    if not db.scalar(same.where(AuditEntry.created_at > now() - _COUNTS_ONCE).limit(1)):
+        record(db, actor, act, what, subject)
 
 
 def patient_code(db: Session, patient_id: str) -> str:

@@ -1,22 +1,18 @@
 """Importing what has arrived. A received file is deleted only once it is stored for good, or by an admin."""
 
-import logging
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
-from lungmark.core.database import lock, now
-from lungmark.core.outages import is_outage
+from lungmark.core.database import find, lock, now
 from lungmark.core.site import Site
-from lungmark.exchange import inbox
+from lungmark.exchange import fetching, inbox
 from lungmark.exchange.tables import Arrival, ArrivedFile
 from lungmark.imaging import dicom
 from lungmark.problems import Conflict
 from lungmark.studies import service as studies
-
-log = logging.getLogger(__name__)
 
 
 def import_arrived(site: Site, arrival_id: int) -> None:
@@ -27,20 +23,14 @@ def import_arrived(site: Site, arrival_id: int) -> None:
         if arrival.due_at > now():
             inbox.enqueue(db, arrival, (arrival.due_at - now()).total_seconds())
             return
-        arrival.attempts += 1
-        if arrival.attempts > jobs.MAX_ATTEMPTS:
-            arrival.due_at, arrival.fault = None, "The worker stopped during each attempt to import it."
-            return
         files = _files(db, arrival_id)
-    try:
-        with jobs.uncounted_if_cut_off(site.engine, Arrival.attempts, arrival_id):
-            fault = _import(site, arrival, files)
-    except Exception as error:
-        if is_outage(error):
-            raise
-        log.exception("Importing arrival %d failed", arrival_id)
-        fault = f"The import failed ({type(error).__name__}). The worker's log has the details."
-    _settle(site, arrival, files, fault)
+    _settle(site, arrival, files, _import(site, arrival, files))
+
+
+def fail(site: Site, arrival_id: int, reason: str) -> None:
+    with site.transaction() as db:
+        arrival, files = find(db, Arrival, arrival_id), _files(db, arrival_id)
+    _settle(site, arrival, files, reason)
 
 
 def retry(db: Session, arrival_id: int) -> None:
@@ -91,5 +81,6 @@ def _settle(site: Site, before: Arrival, files: Sequence[ArrivedFile], fault: st
         elif arrival.due_at:
             inbox.enqueue(db, arrival, (arrival.due_at - now()).total_seconds())
         if study:
+            fetching.note_arrival(db, study)
             jobs.enqueue(db, jobs.Job.CONSIDER_EXCHANGE, study.id)
     site.blobs.delete(file.key for file in done)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
 from lungmark.core.database import lock, now
+from lungmark.core.jobs.failures import own_fault
 from lungmark.core.site import Site
 from lungmark.exchange.tables import Delivery, Fetch, State
 from lungmark.problems import Conflict, NoAnswer, NotFound, Problem, Unavailable
@@ -35,30 +37,24 @@ def start(db: Session, errand: Some) -> Some:
 
 
 def attempt(site: Site, table: type[Some], row_id: int, work: Callable[[Site, Some], None]) -> None:
-    try:
-        with site.transaction() as db:
-            errand = lock(db, table, row_id)
-            # Asking for a retry leaves a second job behind, which finds the time put off.
-            if errand.state is not State.WAITING or errand.due_at > now() + timedelta(seconds=1):
-                return
-            errand.attempts, errand.unfinished = errand.attempts + 1, errand.unfinished + 1
-        state, fault = _outcome(site, errand, work)
-        with site.transaction() as db:
-            errand = lock(db, table, row_id)
-            errand.unfinished = 0
-            if errand.state is State.WAITING or state is State.DONE:
-                errand.state, errand.fault = state, fault
-            if errand.state is State.WAITING:
-                _enqueue(db, errand, min(_FIRST_PAUSE_S * 2 ** (errand.attempts - 1), _LONGEST_PAUSE_S))
-    except NotFound:
-        log.info("The peer of %s %d has been removed", table.__name__.lower(), row_id)
+    with site.transaction() as db:
+        errand = lock(db, table, row_id)
+        # Asking for a retry leaves a second job behind, which finds the time put off.
+        if errand.state is not State.WAITING or errand.due_at > now() + timedelta(seconds=1):
+            return
+        errand.attempts += 1
+    _settle(site, table, row_id, *_outcome(site, errand, work))
+
+
+def fail(table: type[Some], site: Site, row_id: int, reason: str) -> None:
+    _settle(site, table, row_id, State.FAILED, reason)
 
 
 def retry(db: Session, errand: Some) -> None:
     _require_undone(errand)
     if isinstance(errand, Fetch) and errand.state is State.CANCELLED:
         errand.fetched_series = []
-    errand.state, errand.attempts, errand.unfinished = State.WAITING, 0, 0
+    errand.state, errand.attempts = State.WAITING, 0
     _enqueue(db, errand, 0)
 
 
@@ -81,8 +77,6 @@ def _require_undone(errand: Some) -> None:
 
 
 def _outcome(site: Site, errand: Some, work: Callable[[Site, Some], None]) -> tuple[State, str | None]:
-    if errand.unfinished > jobs.MAX_ATTEMPTS:
-        return State.FAILED, "The worker stopped during each attempt."
     later = State.WAITING if errand.attempts < _MOST_ATTEMPTS else State.FAILED
     try:
         work(site, errand)
@@ -94,11 +88,18 @@ def _outcome(site: Site, errand: Some, work: Callable[[Site, Some], None]) -> tu
         return State.CANCELLED, str(reason)
     except Exception as error:
         log.exception("%s %d failed", type(errand).__name__, errand.id)
-        return (
-            later,
-            f"Lungmark met a fault of its own ({type(error).__name__}). The worker's log has the details.",
-        )
+        return later, own_fault(error)
     return State.DONE, None
+
+
+def _settle(site: Site, table: type[Some], row_id: int, state: State, fault: str | None) -> None:
+    # The errand is gone if its peer has been removed meanwhile.
+    with suppress(NotFound), site.transaction() as db:
+        errand = lock(db, table, row_id)
+        if errand.state is State.WAITING or state is State.DONE:
+            errand.state, errand.fault = state, fault
+        if errand.state is State.WAITING:
+            _enqueue(db, errand, min(_FIRST_PAUSE_S * 2 ** (errand.attempts - 1), _LONGEST_PAUSE_S))
 
 
 def _enqueue(db: Session, errand: Some, after_s: float) -> None:

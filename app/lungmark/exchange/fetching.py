@@ -1,13 +1,15 @@
 """Bringing a study from a PACS, when asked or because it came before a new one."""
 
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from itertools import islice
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.database import find, lock
+from lungmark.audit import service as audit
+from lungmark.core.database import find, lock, now
 from lungmark.core.site import Site
 from lungmark.core.site_key import site_key
 from lungmark.exchange import errands, inbox, peers
@@ -28,11 +30,13 @@ def searchable(db: Session, peer_id: int) -> Peer:
     return peer
 
 
-def ask_for(db: Session, peer: Peer, study_uid: str, prior_of_id: int | None = None) -> Fetch:
+def ask_for(
+    db: Session, peer: Peer, study_uid: str, *, user_id: int | None = None, prior_of_id: int | None = None
+) -> Fetch:
     lock(db, Peer, peer.id)
     same = {"peer_id": peer.id, "study_uid": study_uid, "prior_of_id": prior_of_id}
     return db.scalar(sa.select(Fetch).filter_by(**same, state=State.WAITING)) or errands.start(
-        db, Fetch(**same)
+        db, Fetch(**same, user_id=user_id)
     )
 
 
@@ -43,6 +47,16 @@ def uids_here(db: Session, uid: str) -> tuple[str, str]:
 
 def stored_study(db: Session, study_uid: str) -> studies.Study | None:
     return next(filter(None, (studies.study_named(db, uid) for uid in uids_here(db, study_uid))), None)
+
+
+def note_arrival(db: Session, study: studies.Study) -> None:
+    """Only now can the audit log say whose study a reader fetched."""
+    lately = Fetch.due_at > now() - timedelta(days=1)
+    asked = sa.select(Fetch).where(Fetch.user_id.is_not(None), Fetch.patient_pk.is_(None), lately)
+    for errand in db.scalars(asked).all():
+        if errand.study_uid and study.study_uid in uids_here(db, errand.study_uid):
+            errand.patient_pk, actor = study.as_sent.id, replace(audit.WORKER, user_id=errand.user_id)
+            audit.record(db, actor, audit.Act.CHANGED, f"Fetch from {errand.peer.name}", study.as_subject)
 
 
 def describe(db: Session, errand: Fetch) -> FetchOut:
@@ -104,7 +118,7 @@ def _look_for_priors(site: Site, errand: Fetch, node: Node) -> None:
     for prior in islice(earlier, settings.priors):
         with site.transaction() as db:
             if not (here := stored_study(db, prior.study_uid)) or here.primary.pixels_dropped_at:
-                ask_for(db, errand.peer, prior.study_uid, study.id)
+                ask_for(db, errand.peer, prior.study_uid, prior_of_id=study.id)
 
 
 def _is_earlier_exam(other: FoundStudy, study: studies.Study) -> bool:

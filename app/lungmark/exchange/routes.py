@@ -52,8 +52,9 @@ def search_pacs(site: CurrentSite, peer_id: Id, search: Annotated[Search, Query(
 
 
 @api.post("/pacs/{peer_id}/fetches", status_code=202)
-def fetch_study(db: Db, peer_id: Id, wanted: FetchIn) -> FetchOut:
-    return fetching.describe(db, fetching.ask_for(db, fetching.searchable(db, peer_id), wanted.study_uid))
+def fetch_study(db: Db, caller: CurrentCaller, peer_id: Id, wanted: FetchIn) -> FetchOut:
+    peer = fetching.searchable(db, peer_id)
+    return fetching.describe(db, fetching.ask_for(db, peer, wanted.study_uid, user_id=caller.id))
 
 
 @api.get("/fetches")

@@ -88,8 +88,6 @@ class Errand(Record):
     patient_pk: Mapped[int | None] = mapped_column(owned_by("patients.id"))
     state: Mapped[State] = mapped_column(default=State.WAITING, index=True)
     attempts: Mapped[int] = mapped_column(default=0)
-    # Attempts in a row during which the worker stopped.
-    unfinished: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime] = mapped_column(default=now)
     fault: Mapped[str | None]
 
@@ -101,6 +99,8 @@ class Fetch(Errand):
 
     study_uid: Mapped[str | None] = mapped_column(index=True)
     prior_of_id: Mapped[int | None] = mapped_column(owned_by("studies.id"), index=True)
+    # Who asked for it, if anyone did.
+    user_id: Mapped[int | None] = mapped_column(sa.ForeignKey("users.id"))
     fetched_series: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
 
     peer: Mapped[Peer] = relationship(lazy="joined")

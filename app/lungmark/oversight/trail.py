@@ -77,9 +77,9 @@ async def audited(request: Request, site: CurrentSite, db: Db, caller: CurrentCa
         if act is not Act.SAW:
             audit.record(db, actor, act, what + getattr(request.state, "audit_detail", ""), subject)
         elif subject and subject.study_id:
-            audit.record_look(db, actor, "Open the study", subject)
+            audit.record_once(db, actor, act, "Open the study", subject)
         elif request.url.path.startswith("/api/"):
-            audit.record_look(db, actor, what, subject)
+            audit.record_once(db, actor, act, what, subject)
 
     def enter_refusal() -> None:
         db.rollback()

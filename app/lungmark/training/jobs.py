@@ -1,6 +1,5 @@
 """In the worker: seeing a run through to its end, exactly once."""
 
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +10,6 @@ from sqlalchemy.orm import Session
 from lungmark.analysis import service as analyses
 from lungmark.core import jobs
 from lungmark.core.database import find, lock
-from lungmark.core.outages import is_outage
 from lungmark.core.site import Site
 from lungmark.detect.examples import TooFewExamples
 from lungmark.problems import Conflict
@@ -24,8 +22,6 @@ from lungmark.training.tables import Comparison, RunStatus, TrainingRun
 # Each report is a write, for which readers' marks would have to wait.
 _REPORT_EVERY_S = 0.25
 
-log = logging.getLogger(__name__)
-
 
 class _RunIsOver(Exception):
     """It was cancelled, or another worker has finished it."""
@@ -34,12 +30,6 @@ class _RunIsOver(Exception):
 def train(site: Site, run_id: int) -> None:
     with suppress(_RunIsOver):
         with _unfinished(site, run_id) as (db, run):
-            run.attempts += 1
-            if run.attempts > jobs.MAX_ATTEMPTS:
-                end_run(
-                    run, RunStatus.FAILED, f"The worker stopped during each of {jobs.MAX_ATTEMPTS} attempts."
-                )
-                return
             run.status = RunStatus.RUNNING
             given = find(db, analyses.Model, run.model_id) if run.model_id else None
             training, held_out = (
@@ -47,21 +37,17 @@ def train(site: Site, run_id: int) -> None:
             )
         making = Making(site, run, training, held_out, partial(_progress, site, run_id))
         try:
-            with jobs.uncounted_if_cut_off(site.engine, TrainingRun.attempts, run_id):
-                model = given or making.model()
-                _store(site, run_id, model, making.comparison(model))
-        except _RunIsOver:
-            raise
+            model = given or making.model()
+            _store(site, run_id, model, making.comparison(model))
         except TooFewExamples as error:
-            _fail(site, run_id, str(error))
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.exception("Training run %d failed", run_id)
-            _fail(
-                site, run_id, f"Training failed ({type(error).__name__}). The worker's log has the details."
-            )
+            fail(site, run_id, str(error))
     policy.consider_retraining(site, run_id)
+
+
+def fail(site: Site, run_id: int, reason: str) -> None:
+    with suppress(_RunIsOver), _unfinished(site, run_id) as (db, run):
+        end_run(run, RunStatus.FAILED, reason)
+        jobs.enqueue(db, jobs.Job.CONSIDER_RETRAINING, run_id)
 
 
 @contextmanager
@@ -100,8 +86,3 @@ def _store(site: Site, run_id: int, model: analyses.Model, comparison: Compariso
                 promotion.promote(db, None, model.id)
                 message += " It was promoted."
         end_run(run, RunStatus.SUCCEEDED, message)
-
-
-def _fail(site: Site, run_id: int, message: str) -> None:
-    with _unfinished(site, run_id) as (_, run):
-        end_run(run, RunStatus.FAILED, message)

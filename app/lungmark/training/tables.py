@@ -59,7 +59,6 @@ class TrainingRun(Record):
     status: Mapped[RunStatus] = mapped_column(default=RunStatus.QUEUED)
     progress: Mapped[float] = mapped_column(default=0)
     message: Mapped[str] = mapped_column(default="Waiting for a worker")
-    attempts: Mapped[int] = mapped_column(default=0)
     finished_at: Mapped[datetime | None]
     model_id: Mapped[int | None] = mapped_column(sa.ForeignKey("models.id"))
 

@@ -6,6 +6,7 @@ import threading
 from lungmark.core import engines, jobs
 from lungmark.core.site import Site
 from lungmark.exchange import inbox
+from lungmark.training import leftovers
 from lungmark.upkeep.retention import drop_old_pixels
 
 _EVERY_S = 3600
@@ -19,6 +20,7 @@ def keep_house(site: Site, stop: threading.Event) -> None:
             site.clear_abandoned_scratch()
             jobs.forget_finished(site.engine)
             inbox.remove_leftovers(site)
+            leftovers.remove_leftovers(site)
             engines.empty_log(site.engine)
             if dropped := drop_old_pixels(site):
                 log.info("Dropped the images of %d old studies", dropped)

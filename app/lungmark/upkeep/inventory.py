@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
+from lungmark.core.blobs import unsealed
 from lungmark.exchange import inbox
 from lungmark.exchange.tables import ArrivedFile
 from lungmark.reporting import registrations
@@ -58,8 +59,7 @@ def wanted_in(db: Session, folder: str, study_id: int | None) -> list[Wanted]:
     return [
         Wanted(analyses.model_key(sha256), f"A file of model {model.id}", partial(_hashes_to, sha256))
         for model in db.scalars(sa.select(analyses.Model))
-        for sha256 in (model.weights_sha256, model.networks_sha256, model.examples_sha256)
-        if sha256
+        for sha256 in model.files
     ]
 
 
@@ -79,11 +79,19 @@ def _of_series(db: Session, series: Series, whose: str) -> Iterator[Wanted]:
         is_sound = partial(_unpacks_to, series.hu_sha256, series.slice_offsets)
         yield Wanted(pixels.key_of(series.folder), f"The volume {whose}", is_sound)
     for analysis in db.scalars(sa.select(analyses.Analysis).filter_by(series_id=series.id)).all():
-        yield Wanted(analyses.heat_map_key(series, analysis.model_id), f"A heat map {whose}", json.loads)
+        yield Wanted(analyses.heat_map_key(series, analysis.model_id), f"A heat map {whose}", _holds_json)
         key = analyses.blocks_key(series, analysis.model.networks_sha256)
-        yield Wanted(key, f"A file of features {whose}", safetensors.numpy.load)
+        yield Wanted(key, f"A file of features {whose}", _holds_arrays)
     for row in db.scalars(sa.select(Registration).filter_by(series_id=series.id, stage=Stage.DONE)).all():
-        yield Wanted(registrations.key_of(db, row), f"An alignment {whose}", safetensors.numpy.load)
+        yield Wanted(registrations.key_of(db, row), f"An alignment {whose}", _holds_arrays)
+
+
+def _holds_json(data: bytes) -> object:
+    return json.loads(unsealed(data))
+
+
+def _holds_arrays(data: bytes) -> object:
+    return safetensors.numpy.load(unsealed(data))
 
 
 def _hashes_to(sha256: str, data: bytes) -> bool:

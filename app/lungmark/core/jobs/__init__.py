@@ -15,7 +15,6 @@ from lungmark.core.jobs.queue import (
     unfinished_since,
     upgrade,
 )
-from lungmark.core.jobs.working import work
 
 __all__ = [
     "MAX_ATTEMPTS",
@@ -28,5 +27,4 @@ __all__ = [
     "uncounted_if_cut_off",
     "unfinished_since",
     "upgrade",
-    "work",
 ]

@@ -1,0 +1,16 @@
+"""Note who fetches, and leave counting crashes to the queue"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    op.add_column(
+        "fetches", sa.Column("user_id", sa.Integer(), sa.ForeignKey("users.id")), inline_references=True
+    )
+    op.drop_column("deliveries", "unfinished")
+    op.drop_column("fetches", "unfinished")
+    op.drop_column("training_runs", "attempts")
