@@ -11,6 +11,7 @@ from lungmark.detect import froc
 from lungmark.detect.detector import Detector
 from lungmark.detect.examples import Case
 from lungmark.detect.figures import Evaluation
+from lungmark.detect.findings import Merged
 from lungmark.detect.labels import Label, blocks_in
 from lungmark.imaging.sphere import Sphere
 
@@ -34,26 +35,22 @@ class Tally:
         real = blocks_in([point for opinion in case.opinions for point in opinion.real], case.geometry)
         cleared = [stretch for opinion in case.opinions for stretch in opinion.cleared_z_mm]
         marks = [mark for opinion in case.opinions for mark in opinion.marks]
-        points = [(each.sphere.centre_mm, each.score) for each in detection.findings]
-        false = [
-            score
-            for each, (point, score) in zip(detection.findings, points, strict=True)
-            if not real[tuple(each.blocks.T)].any()
-            and any(low <= point[2] <= high for low, high in cleared)
-            and not any(mark.holds(point) for mark in marks)
-        ]
-        best = [
-            max((s for point, s in points if each.holds(point)), default=-np.inf) for each in _distinct(marks)
-        ]
-        outcome, flagged = (
-            froc.Outcome(np.array(best), np.array(false)),
-            detection.scores >= detector.threshold,
-        )
+
+        def can_be_judged(finding: Merged) -> bool:
+            point = finding.sphere.centre_mm
+            return any(mark.holds(point) for mark in marks) or (
+                any(low <= point[2] <= high for low, high in cleared)
+                and not real[tuple(finding.blocks.T)].any()
+            )
+
+        judged = [(each.sphere.centre_mm, each.score) for each in detection.findings if can_be_judged(each)]
+        outcome = froc.Outcome.of_all(judged, _distinct(marks), marks)
+        flagged = detection.scores >= detector.threshold
         counts = Counter(
-            nodules=len(best),
-            nodules_found=sum(score >= detector.threshold for score in best),
-            findings=sum(score >= detector.threshold for _, score in points),
-            false_findings=sum(score >= detector.threshold for score in false),
+            nodules=len(outcome.nodule_scores),
+            nodules_found=int(np.sum(outcome.nodule_scores >= detector.threshold)),
+            findings=sum(each.score >= detector.threshold for each in detection.findings),
+            false_findings=int(np.sum(outcome.false_scores >= detector.threshold)),
             flags=int(flagged.sum()),
             positives=int(np.sum(labels == Label.POSITIVE)),
             negatives=int(np.sum(labels == Label.NEGATIVE)),

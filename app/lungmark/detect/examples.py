@@ -104,3 +104,13 @@ def draw_examples(cases: Iterable[Case], seed: int) -> Examples:
     if sample is None:
         raise TooFewExamples("None of the series to learn from shows lungs.")
     return sample
+
+
+def patient_folds(
+    patients: NDArray[np.int64], has_nodule: NDArray[np.bool_], most: int
+) -> list[NDArray[np.bool_]]:
+    """Rows, by patients dealt out in turn. Each fold has nodules, so one patient with any gives no folds."""
+    with_nodules = np.unique(patients[has_nodule])
+    in_turn = np.concatenate([with_nodules, np.setdiff1d(patients, with_nodules)])
+    folds = min(most, len(with_nodules))
+    return [np.isin(patients, in_turn[fold::folds]) for fold in range(folds) if folds > 1]

@@ -6,13 +6,12 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lungmark import learn
 from lungmark.detect.blending import UNTESTED_SHARE, Floats, blended, on_scale_of, share_borne_out
 from lungmark.detect.code_version import code_version
 from lungmark.detect.detector import Detector, compressed
-from lungmark.detect.examples import Examples, TooFewExamples
+from lungmark.detect.examples import Examples, TooFewExamples, patient_folds
 from lungmark.detect.labels import Label
 from lungmark.detect.learners import Learner
 from lungmark.detect.lung_blocks import FEATURES
@@ -105,7 +104,8 @@ def fit_detector(
         return rows + start.examples.anchors(_ANCHORS, seed) if start else rows
 
     _require_enough(anchored(examples), learner)
-    folds = [fold for fold in _patient_folds(examples) if _can_learn(anchored(examples.take(~fold)), learner)]
+    dealt = patient_folds(examples.patients, examples.labels == Label.POSITIVE, _FOLDS)
+    folds = [fold for fold in dealt if _can_learn(anchored(examples.take(~fold)), learner)]
     fit_on = partial(_fit, profile, learner, seed, start)
     steps, log_odds = len(folds) + 1, np.full(len(examples.labels), np.nan)
     for step, fold in enumerate(folds):
@@ -172,14 +172,6 @@ def _fit(
     )
     fit = Fit(last, earlier, fitted.history_, fitted.termination_)
     return fit.changed(lambda own: on_scale_of(start.detector, own, examples.features)) if start else fit
-
-
-def _patient_folds(examples: Examples) -> list[NDArray[np.bool_]]:
-    """Patients dealt out in turn, those with nodules first, so that each fold has some."""
-    with_nodules = np.unique(examples.patients[examples.labels == Label.POSITIVE])
-    patients = np.concatenate([with_nodules, np.setdiff1d(examples.patients, with_nodules)])
-    folds = min(_FOLDS, len(with_nodules))
-    return [np.isin(examples.patients, patients[fold::folds]) for fold in range(folds) if folds > 1]
 
 
 def _has_enough(examples: Examples, *labels: Label) -> bool:

@@ -31,12 +31,18 @@ class Outcome:
         nodules: Sequence[Sphere],
         ignored: Sequence[Sphere] = (),
     ) -> Self:
-        """A finding hits what it lies within. One that hits only something `ignored` counts for nothing."""
+        """Of a scan's best 100 findings, which are all that LUNA16 counts."""
         scores = sorted((score for _, score in findings), reverse=True)
         floor = scores[_MOST_A_SCAN] if len(scores) > _MOST_A_SCAN else -np.inf
-        kept = [(point, score) for point, score in findings if score > floor]
-        best = [max((s for point, s in kept if nodule.holds(point)), default=-np.inf) for nodule in nodules]
-        false = [s for point, s in kept if not any(known.holds(point) for known in (*nodules, *ignored))]
+        return cls.of_all([(point, score) for point, score in findings if score > floor], nodules, ignored)
+
+    @classmethod
+    def of_all(
+        cls, findings: Sequence[tuple[Point, float]], nodules: Sequence[Sphere], ignored: Sequence[Sphere]
+    ) -> Self:
+        """A finding hits what it lies within. One that hits only something `ignored` counts for nothing."""
+        best = [max((s for point, s in findings if each.holds(point)), default=-np.inf) for each in nodules]
+        false = [s for point, s in findings if not any(known.holds(point) for known in (*nodules, *ignored))]
         return cls(np.array(best, dtype=float), np.array(false, dtype=float))
 
 
