@@ -11,6 +11,7 @@ from lungmark.imaging.morphology import (
     eroded,
     regions_mostly_in,
 )
+from lungmark.imaging.threads import for_each
 
 NOTCH_RADIUS_MM = 18.0
 GAP_MM = 36.0
@@ -25,8 +26,10 @@ def outline_lungs(air: Mask, slice_mm: float, pixel_mm: float) -> Mask:
     """`air` (z, y, x in LPS) with its holes and notches filled, and a margin."""
     # Filling both lungs at once would bridge the mediastinum.
     right = _right_lung(air, pixel_mm)
-    lungs = _filled(air & ~right, slice_mm, pixel_mm)
-    lungs |= _filled(right[:, :, ::-1], slice_mm, pixel_mm)[:, :, ::-1]
+    left, mirrored = for_each(
+        [air & ~right, right[:, :, ::-1]], lambda lung: _filled(lung, slice_mm, pixel_mm)
+    )
+    lungs = left | mirrored[:, :, ::-1]
     return np.stack([dilated(image, MARGIN_MM / pixel_mm) for image in lungs])
 
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from lungmark.imaging.lung_air import find_lung_air
 from lungmark.imaging.lung_outline import outline_lungs
+from lungmark.imaging.threads import for_each
 from lungmark.imaging.volume import Volume
 
 # The grid on which the lungs are found. Averaging onto it also removes the noise of sharp kernels.
@@ -23,13 +24,17 @@ def segment_lungs(volume: Volume) -> NDArray[np.bool_]:
     air = find_lung_air(_coarsened(volume, slices_per_slab), slab_mm, COARSE_MM)
 
     mask = np.zeros(volume.hu.shape, dtype=np.bool_)
-    if air.any():
-        _, rows, columns = volume.geometry.shape
-        for index, slab in enumerate(outline_lungs(air, slab_mm, COARSE_MM)):
-            # Blurring first keeps the coarse grid's steps out of the outline.
-            soft = cv2.GaussianBlur(slab.view(np.uint8) * np.uint8(255), (3, 3), 0)
-            first = index * slices_per_slab
-            mask[first : first + slices_per_slab] = cv2.resize(soft, (columns, rows)) > 127
+    if not air.any():
+        return mask
+    slabs, (_, rows, columns) = outline_lungs(air, slab_mm, COARSE_MM), volume.geometry.shape
+
+    def enlarge(index: int) -> None:
+        # Blurring first keeps the coarse grid's steps out of the outline.
+        soft = cv2.GaussianBlur(slabs[index].view(np.uint8) * np.uint8(255), (3, 3), 0)
+        first = index * slices_per_slab
+        mask[first : first + slices_per_slab] = cv2.resize(soft, (columns, rows)) > 127
+
+    for_each(range(len(slabs)), enlarge)
     return mask
 
 
@@ -37,9 +42,10 @@ def _coarsened(volume: Volume, slices_per_slab: int) -> NDArray[np.int16]:
     """Hounsfield units averaged over slabs of whole slices, with square pixels of `COARSE_MM`."""
     shape, spacing_mm = volume.geometry.shape, volume.geometry.spacing_mm
     columns, rows = (max(1, round(shape[axis] * spacing_mm[axis] / COARSE_MM)) for axis in (2, 1))
-    slabs = np.split(volume.hu, range(slices_per_slab, len(volume.hu), slices_per_slab))
-    coarse = np.empty((len(slabs), rows, columns), dtype=np.int16)
-    for index, slab in enumerate(slabs):
+
+    def mean_of(slab: NDArray[np.int16]) -> NDArray[np.int16]:
         total = cv2.resize(slab.sum(axis=0, dtype=np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
-        coarse[index] = np.rint(total / len(slab))
-    return coarse
+        return np.asarray(np.rint(total / len(slab)), np.int16)
+
+    slabs = np.split(volume.hu, range(slices_per_slab, len(volume.hu), slices_per_slab))
+    return np.array(for_each(slabs, mean_of))

@@ -4,7 +4,6 @@ Within a slice the low bytes come first and then the high bytes, which compresse
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,8 +11,8 @@ import zstandard
 from numpy.typing import NDArray
 
 from lungmark.core.blobs import Blobs
-from lungmark.imaging.dicom.threads import THREADS
 from lungmark.imaging.geometry import Box
+from lungmark.imaging.threads import for_each
 from lungmark.imaging.volume import Volume
 from lungmark.problems import Gone
 from lungmark.studies.tables import Series
@@ -31,8 +30,7 @@ _QUICK = zstandard.ZstdCompressionParameters(
 
 
 def frames_of(volume: Volume) -> list[bytes]:
-    with ThreadPoolExecutor(THREADS) as threads:
-        return list(threads.map(_pack, volume.hu))
+    return for_each(list(volume.hu), _pack)
 
 
 def store_frames(blobs: Blobs, folder: str, frames: list[bytes]) -> list[int]:
@@ -71,11 +69,10 @@ class StoredVolume:
     def crop(self, box: Box) -> Volume:
         geometry, (slices, rows, columns) = self.geometry.cropped(box), box
         hu = np.empty(geometry.shape, dtype="<i2")
-        pairs = hu.view(np.uint8).reshape(*hu.shape, 2)
         wanted = range(self.geometry.shape[0])[slices]
-        for data, pair in zip(self.unpacked(wanted.start, wanted.stop), pairs, strict=True):
-            planes = np.frombuffer(data, np.uint8).reshape(2, *self.geometry.shape[1:])
-            pair[..., 0], pair[..., 1] = planes[:, rows, columns]
+        for data, plane in zip(self.unpacked(wanted.start, wanted.stop), hu, strict=True):
+            halves = np.frombuffer(data, np.uint8).reshape(2, *self.geometry.shape[1:])
+            plane[:] = _joined(halves[:, rows, columns])
         return Volume(hu, geometry)
 
 
@@ -85,8 +82,13 @@ def load_volume(blobs: Blobs, series: Series) -> Volume:
 
 def hu_bytes(frame: bytes) -> bytes:
     """A stored slice as little-endian int16."""
-    low, high = np.frombuffer(zstandard.decompress(frame), np.uint8).reshape(2, -1)
-    return np.stack((low, high), axis=1).tobytes()
+    return _joined(np.frombuffer(zstandard.decompress(frame), np.uint8).reshape(2, -1)).tobytes()
+
+
+def _joined(halves: NDArray[np.uint8]) -> NDArray[np.int16]:
+    low, high = halves
+    hu: NDArray[np.int16] = high.astype(np.int16) << 8 | low
+    return hu
 
 
 def _pack(hu: NDArray[np.int16]) -> bytes:

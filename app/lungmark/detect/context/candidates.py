@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lungmark.detect.context.field import Field
+from lungmark.imaging.threads import for_each
 
 # Rows of (level, z, y, x): a voxel of the fine field (level 0) or of the coarse one (1).
 Candidates = NDArray[np.int32]
@@ -53,17 +54,21 @@ def _blurred(hu: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
     border = cv2.BORDER_REPLICATE
     along_z = cv2.sepFilter2D(hu.reshape(len(hu), -1), -1, np.ones(1, np.float32), kernel, borderType=border)
     blurred = np.asarray(along_z, dtype=np.float32).reshape(hu.shape)
-    for plane in blurred:
-        cv2.sepFilter2D(plane, -1, kernel, kernel, dst=plane, borderType=border)
+    for_each(
+        list(blurred), lambda plane: cv2.sepFilter2D(plane, -1, kernel, kernel, dst=plane, borderType=border)
+    )
     return blurred
 
 
 def _peaks(contrast: NDArray[np.float32], lungs: NDArray[np.bool_], least_hu: float) -> NDArray[np.intp]:
     """Voxels that none of their neighbours in the slice exceeds, nor those straight above and below."""
-    is_peak = np.empty(contrast.shape, dtype=bool)
-    for z, plane in enumerate(contrast):
-        is_peak[z] = (plane >= cv2.dilate(plane, np.ones((3, 3), np.uint8))) & (plane > least_hu) & lungs[z]
-    z_at, y, x = np.unravel_index(np.flatnonzero(is_peak), contrast.shape)
+
+    def in_slice(z: int) -> NDArray[np.intp]:
+        plane = contrast[z]
+        is_peak = (plane >= cv2.dilate(plane, np.ones((3, 3), np.uint8))) & (plane > least_hu) & lungs[z]
+        return np.flatnonzero(is_peak) + z * int(plane.size)
+
+    z_at, y, x = np.unravel_index(np.concatenate(for_each(range(len(contrast)), in_slice)), contrast.shape)
     height = contrast[z_at, y, x]
     above, below = (
         contrast[np.minimum(z_at + 1, len(contrast) - 1), y, x],

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lungmark.imaging.geometry import Geometry
+from lungmark.imaging.threads import for_each
 from lungmark.imaging.volume import Volume
 
 HU_RANGE = (-1000, 400)
@@ -59,9 +60,12 @@ def fields_of(volume: Volume, lungs: NDArray[np.bool_]) -> tuple[Field, Field]:
     window = np.s_[start[1] : stop[1], start[2] : stop[2]]
     planes = np.empty((stop[0] - start[0], rows, columns), dtype=np.float32)
     in_plane = cv2.INTER_AREA if step[1:].min() >= 1 else cv2.INTER_LINEAR
-    for plane, hu in zip(planes, volume.hu[start[0] : stop[0]], strict=True):
-        clipped = np.clip(hu[window], *HU_RANGE).astype(np.float32)
-        plane[:] = cv2.resize(clipped, (columns, rows), interpolation=in_plane)
+
+    def resize(z: int) -> None:
+        clipped = np.clip(volume.hu[start[0] + z][window], *HU_RANGE).astype(np.float32)
+        planes[z] = cv2.resize(clipped, (columns, rows), interpolation=in_plane)
+
+    for_each(range(len(planes)), resize)
 
     positions = (np.arange(slices) + 0.5) * step[0] - 0.5
     weights = np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(len(planes))) / max(1, step[0]))

@@ -17,7 +17,7 @@ OBJECTS = 100
 # Evidence above which a candidate in a scan without a complete read is likelier a nodule than a mistake.
 SUSPECT = 1.5
 
-_VOXELS_A_BATCH = 2**20
+_VOXELS_A_BATCH = 2**19
 _SAME_SPOT_MM = 3
 # Of the cube, and of the axial, coronal and sagittal planes.
 _WEIGHTS = np.array([0.45, 0.275, 0.1375, 0.1375], dtype=np.float32)
@@ -48,11 +48,13 @@ def evidence(log_odds: LogOdds) -> LogOdds:
 
 
 def judge(networks: ContextNetworks, fields: Sequence[Field], candidates: Candidates) -> Judged:
-    screen = _run(networks, networks.screen, _cubes(fields, candidates, SCREEN_PATCH))[:, 0]
+    # In the order of the voxels, so that a patch's neighbours are still in the cache.
+    candidates = candidates[np.lexsort(candidates.T[::-1])]
+    screen = _run(networks, networks.screen.fused(), _cubes(fields, candidates, SCREEN_PATCH))[:, 0]
     best = np.argsort(-screen, kind="stable")[:SHORTLIST]
     shortlist = candidates[best]
 
-    solid = _run(networks, networks.solid, _cubes(fields, shortlist, PATCH))
+    solid = _run(networks, networks.solid.fused(), _cubes(fields, shortlist, PATCH))
     radius_mm = np.exp(solid[:, 4].clip(0.4, 3)) * 2.0 ** shortlist[:, 0]
     point_mm = points_mm(fields, shortlist) + solid[:, 3:0:-1].clip(-1, 1) * radius_mm[:, None]
     rows = _distinct(point_mm, radius_mm, solid[:, 0] + screen[best] / 4)

@@ -1,9 +1,12 @@
 """The three networks that look at a candidate's surroundings. They take HU, and give log-odds first."""
 
+from copy import deepcopy
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from lungmark.detect.context.resnet import PlaneResNet, scaled
 
@@ -28,6 +31,14 @@ class _CubeNetwork(nn.Module):
     def forward(self, hu: Tensor) -> Tensor:
         outputs: Tensor = self.layers(scaled(hu).contiguous(memory_format=torch.channels_last_3d))
         return outputs.float()
+
+    def fused(self) -> Self:
+        """A copy for inference alone, with each batch normalisation folded into its convolution."""
+        twin = deepcopy(self).eval()
+        for index, (before, layer) in enumerate(pairwise(twin.layers)):
+            if isinstance(before, nn.Conv3d) and isinstance(layer, nn.BatchNorm3d):
+                twin.layers[index], twin.layers[index + 1] = fuse_conv_bn_eval(before, layer), nn.Identity()
+        return twin
 
 
 class ContextNetworks(nn.Module):

@@ -14,7 +14,7 @@ from lungmark.imaging.dicom.header import inflate
 from lungmark.imaging.dicom.hounsfield import rescale
 from lungmark.imaging.dicom.skipped import UnusableError, damaged
 from lungmark.imaging.dicom.slices import Slice
-from lungmark.imaging.dicom.threads import for_each
+from lungmark.imaging.threads import for_each
 from lungmark.progress import Progress
 
 

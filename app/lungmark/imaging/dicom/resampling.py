@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lungmark.imaging.dicom.hounsfield import FLOOR_HU
 from lungmark.imaging.dicom.layout import Layout
-from lungmark.imaging.dicom.threads import for_each
+from lungmark.imaging.threads import for_each
 from lungmark.imaging.volume import AIR_HU
 from lungmark.progress import Progress
 
