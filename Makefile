@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+CORNERSTONE := benchmarks/speed/cornerstone
 # Many tests wait for servers, so three processes keep two cores busy.
 # Every write is synced, so the tests' files go in memory where that has room and may hold programs.
 MEMORY := $(shell findmnt -bnO nonoexec -o avail,target /dev/shm 2>/dev/null | awk '$$1 > 8e9 {print $$2; exit}')
@@ -11,7 +12,7 @@ PYTEST := OMP_NUM_THREADS=1 PYTEST_DEBUG_TEMPROOT=$(MEMORY) $(BIN)/pytest \
 # Libraries are compiled as they are first imported, which must then be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run tools test test-usual test-slow test-hospital test-faults check
+.PHONY: run tools test test-usual test-slow test-hospital test-faults check bench
 
 run: $(INSTALLED)
 	$(BIN)/lungmark serve
@@ -29,6 +30,15 @@ test-hospital: $(INSTALLED)
 
 test-faults: $(INSTALLED)
 	$(PYTEST) tests/operation/faults --faults 200 -rP
+
+bench: $(INSTALLED) $(CORNERSTONE)/dist/page.js
+	$(if $(and $(SMALL),$(USUAL)),,$(error Name two folders of chest CT: make bench SMALL=DIR USUAL=DIR))
+	$(BIN)/pip install --quiet monai
+	env -u OMP_NUM_THREADS $(BIN)/python -m benchmarks.speed "$(SMALL)" "$(USUAL)" \
+		$(if $(ONLY),--only $(ONLY)) $(if $(SIZES),--sizes $(SIZES))
+
+$(CORNERSTONE)/dist/page.js: $(CORNERSTONE)/page.js $(CORNERSTONE)/package.json
+	cd $(CORNERSTONE) && npm install --silent --no-package-lock && npm run --silent build
 
 check: tools
 	$(BIN)/ruff check

@@ -9,26 +9,36 @@ import pydicom
 from lungmark.imaging import dicom
 
 
+def files_of(scan):
+    return sorted(scan.glob("*.dcm"))
+
+
+def from_the_feet(scan):
+    """Its files, in the order of their slices."""
+
+    def height(path):
+        return pydicom.dcmread(path, specific_tags=["ImagePositionPatient"]).ImagePositionPatient[2]
+
+    return sorted(files_of(scan), key=height)
+
+
 def series_in(folder):
     with TemporaryDirectory() as scratch:
         for files in dicom.scan(dicom.sources_in([folder]), Path(scratch))[0]:
             yield from dicom.load(files)[0]
 
 
-def stretched(scan, slices, folder, finer=1):
-    """An uncompressed scan with its slices and pixels repeated, at the same extent in the patient."""
-    images = sorted(map(pydicom.dcmread, scan.glob("*.dcm")), key=lambda image: image.ImagePositionPatient[2])
-    for image in images if finer > 1 else ():
-        pixels = image.pixel_array.repeat(finer, axis=0).repeat(finer, axis=1)
-        image.PixelData, (image.Rows, image.Columns) = pixels.tobytes(), pixels.shape
-        image.PixelSpacing = [round(mm / finer, 6) for mm in image.PixelSpacing]
+def stretched(scan, slices, folder, **attributes):
+    """A new study, with the scan's slices repeated or thinned out over the same extent in the patient."""
+    images = list(map(pydicom.dcmread, from_the_feet(scan)))
     folder.mkdir()
     (x, y, low), high = images[0].ImagePositionPatient, images[-1].ImagePositionPatient[2]
     study, series = pydicom.uid.generate_uid(), pydicom.uid.generate_uid()
+    for image in images:
+        image.update({"StudyInstanceUID": study, "SeriesInstanceUID": series} | attributes)
     for number, z in enumerate(np.linspace(low, high, slices)):
         image = images[number * len(images) // slices]
-        image.StudyInstanceUID, image.SeriesInstanceUID = study, series
-        image.SOPInstanceUID, image.InstanceNumber = f"2.25.{number}", number
-        image.ImagePositionPatient = [x, y, round(z, 4)]
+        image.SOPInstanceUID = image.file_meta.MediaStorageSOPInstanceUID = f"2.25.{number}"
+        image.InstanceNumber, image.ImagePositionPatient = number, [x, y, round(z, 4)]
         image.save_as(folder / f"{number}.dcm")
     return folder
