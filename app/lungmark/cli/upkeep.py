@@ -33,6 +33,7 @@ def restore(folder: Existing) -> None:
     with progress_bar() as progress:
         backups.restore(open_site(paired=False), folder, progress)
     verify()
+    output.print("The site is ready. Start it with `lungmark serve`.")
 
 
 def move(data_dir: Existing) -> None:

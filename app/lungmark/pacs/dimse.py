@@ -99,6 +99,11 @@ class DimseNode:
         if failed := status.get("NumberOfFailedSuboperations"):
             way_out = " Is it among the listener's allowed callers?" if self.moves else ""
             raise NoAnswer(f"It could not send {failed:,} of the images.{way_out}")
+        if self.moves and (reason := _refusal(status)):
+            raise NoAnswer(
+                f"It could not send them ({reason}). An admin should check that Lungmark is listening, "
+                "and that the PACS has its AE title, address and port."
+            )
         _require_success(status)
 
     def store(self, objects: Iterable[Dataset]) -> Iterator[tuple[Dataset, str | None]]:

@@ -12,6 +12,7 @@ PROGRAM_SUFFIXES = {".exe", ".dll", ".inf", ".ini", ".ico", ".bat", ".chm", ".dy
 # These are clutter beside a disc's viewer, and otherwise something that the user meant to send.
 MANUAL_SUFFIXES = {".pdf", ".htm", ".html"}
 DICOM_SUFFIXES = {".dcm", ".dicom", ".ima"}
+MARK_SUFFIXES = {".csv", ".xml"}
 
 
 def account_for(strays: Sequence[Source]) -> list[Skipped]:
@@ -29,7 +30,8 @@ def account_for(strays: Sequence[Source]) -> list[Skipped]:
                 Skipped(source.name, "Not a DICOM file, or a damaged one. Export or send it again.")
             )
         else:
-            ordinary.append(Skipped(source.name, "Not a DICOM file."))
+            hint = " If it holds marks, see `lungmark import --marks`." * (path.suffix in MARK_SUFFIXES)
+            ordinary.append(Skipped(source.name, f"Not a DICOM file.{hint}"))
 
     entries = broken + (ordinary if len(ordinary) <= FEW else [])
     if rest := len(paths) - len(entries):
