@@ -12,7 +12,7 @@ import pytest
 import typer.main
 
 from lungmark import cli
-from tests.manual.pages import PAGES, ROOT, blocks, examples, make_targets
+from tests.manual.pages import PAGES, ROOT, blocks, code_spans, examples, make_targets
 from tests.manual.shell import TOOLS, run_in_bash
 from tests.servers import Installation
 
@@ -87,13 +87,29 @@ def carry_out(folder, words, environment):
     return ran.stdout
 
 
+def routes_in_the_prose():
+    spans = (span for page in PAGES for span in code_spans(page))
+    return {span.partition("?")[0] for span in spans if re.match("(GET|POST|PUT|PATCH|DELETE) /", span)}
+
+
+def routes_of(schema):
+    return {
+        f"{method.upper()} " + re.sub("{.*?}", "{id}", path.removeprefix("/api/v1"))
+        for path, methods in schema["paths"].items()
+        for method in methods
+    }
+
+
 @pytest.fixture
 def folder(chest, tmp_path):
     """The files that the examples name."""
-    scans = {"chest": [chest(1)], "prior": [chest(1, StudyDate="20000101")], "archive": [chest(2)]}
-    for name, chests in scans.items():
+    for name, scan in {
+        "chest": chest(1),
+        "prior": chest(1, StudyDate="20000101"),
+        "archive": chest(2),
+    }.items():
         with zipfile.ZipFile(tmp_path / f"{name}.zip", "w") as archive:
-            for path in (path for each in chests for path in each.files):
+            for path in scan.files:
                 archive.write(path)
     uid = pydicom.dcmread(chest(2).files[0]).SeriesInstanceUID
     rows = [f"{uid},{x},{y},{z},{size}" for (x, y, z), size in chest(2).nodules]
@@ -117,9 +133,10 @@ def test_the_shell_examples_go_from_a_token_to_a_report_a_rollback_and_a_restore
         )
 
         client = lungmark.client()
+        assert routes_in_the_prose() <= routes_of(client.get(f"{lungmark.url}/openapi.json").json())
         report = client.get("/reads/1/report.json").json()
         assert (report["signed_by"], len(report["nodules"])) == ("operator", 2)
-        assert re.search(f"category {report['assessment']['category']}", printed)
+        assert f"category {report['assessment']['category']}" in printed
         assert [run["status"] for run in client.get("/training-runs").json()["items"]] == ["succeeded"] * 2
         (promotion,) = client.get("/promotions").json()["items"]
         assert (promotion["model_id"], bool(promotion["rolled_back_at"])) == (2, True)
