@@ -13,8 +13,8 @@ _BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 
 
 def blocks(page):
-    """(language, code) pairs."""
-    return _BLOCK.findall(page.read_text())
+    """(language, code) pairs. A block that names no language is run as a shell's."""
+    return [(language or "sh", code) for language, code in _BLOCK.findall(page.read_text())]
 
 
 def examples(language):
