@@ -270,6 +270,7 @@ def test_an_override_needs_a_reason_and_shows_what_the_guideline_gave(admin, tin
         words in text
         for words in (
             "category 4BS",
+            "One nodule: 7.0 mm.",
             "On PET.",
             "gave: category 3. Solid, at baseline, 6 to under 8 mm",
             "aneurysm",

@@ -37,7 +37,7 @@ def test_markup_stays_text_on_every_page_and_a_patient_is_deleted_on_the_record(
     page.get_by_role("button", name="Delete…").click()
     page.get_by_label("This cannot be undone").check()
     page.get_by_role("button", name="Delete", exact=True).click()
-    expect(page.locator("#patients")).to_have_text("None.")
+    expect(page.locator("#patients")).to_contain_text("None yet.")
     page.get_by_role("link", name="Audit").click()
     page.get_by_label("Whole patient id").fill(MARKUP)
     page.get_by_label("Act").select_option("deleted")
@@ -63,3 +63,11 @@ def test_a_page_in_use_stays_and_one_left_alone_is_hidden(chromium, chest, tmp_p
             expect(patient := page.get_by_text("Seen, Here")).to_be_visible()
             expect(page.get_by_role("heading", name="Your session has ended")).to_be_visible()
             expect(patient).to_be_hidden()
+
+            # Someone else may sign in at this browser, and the page would then ask in their name.
+            asked = []
+            page.on("request", lambda request: asked.append(request.url))
+            page.mouse.move(50, 50)
+            page.keyboard.press("Shift")
+            page.wait_for_timeout(1700)
+            assert asked == []

@@ -22,16 +22,17 @@ def test_an_admin_connects_a_pacs_fetches_sends_and_sets_a_patient_right(page, c
         dialog.get_by_label(label, exact=True).fill(str(value))
     dialog.get_by_label("Fetch by").select_option("move")
     dialog.get_by_role("button", name="Save").click()
-    page.get_by_role("button", name="Test").click()
+    expect(page.locator("#peers")).to_contain_text("needs the listener")
     expect(page.get_by_text("It answers")).to_be_visible()
     receiving = page.locator("#receiving")
     receiving.get_by_label("Listen for").check()
-    for label, value in {
-        "Local address": "127.0.0.1",
-        "Port": orthanc.lungmark_port,
-        "Allowed callers": "ORTHANC 127.0.0.1",
-    }.items():
-        receiving.get_by_label(label).first.fill(str(value))
+    expect(callers := receiving.get_by_label("Allowed callers")).to_have_value("ORTHANC 127.0.0.1")
+    receiving.get_by_label("Local address").fill("127.0.0.1")
+    receiving.get_by_label("Port", exact=True).fill(str(orthanc.lungmark_port))
+    callers.fill("ORTHANC localhost")
+    receiving.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("A host name will not do")
+    callers.fill("ORTHANC 127.0.0.1")
     receiving.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Listening", exact=True)).to_be_visible()
 

@@ -21,9 +21,8 @@ def test_a_baseline_and_then_a_grown_a_new_and_a_gone_nodule_end_in_the_right_ca
 
     def answer(number, label, option):
         with page.expect_response(lambda response: response.url.endswith("/report")):
-            page.get_by_role("region", name=f"Nodule {number},").get_by_label(label).select_option(
-                label=option
-            )
+            question = page.get_by_role("region", name=f"Nodule {number},").get_by_role("group", name=label)
+            question.get_by_role("button", name=option, exact=True).click()
         expect(page.locator("#saved")).to_have_text("Saved.")
 
     def sign():
@@ -36,7 +35,9 @@ def test_a_baseline_and_then_a_grown_a_new_and_a_gone_nodule_end_in_the_right_ca
     for point_mm in then_mm[:2]:
         viewer.outline(point_mm)
     viewer.saved_read()
-    page.keyboard.press("u")
+    page.keyboard.press("s")
+    expect(page.get_by_role("dialog")).to_contain_text("will not be on the follow-up list")
+    page.get_by_role("link", name="Open the report").click()
     page.get_by_label("Guideline").select_option(label="Lung-RADS v2022: screening")
     for number in (1, 2):
         answer(number, "benign by its calcium", "none of these")
@@ -49,6 +50,20 @@ def test_a_baseline_and_then_a_grown_a_new_and_a_gone_nodule_end_in_the_right_ca
     page.unroute("**/report")
     expect(page.locator("#paper")).to_contain_text("Typed while offline.")
     expect(page.locator("#paper")).to_contain_text("category 4A")
+    expect(page.locator("#alert")).to_be_hidden()
+    held = []
+    page.route(
+        "**/report", lambda route: held.append(route) if route.request.method == "PATCH" else route.fallback()
+    )
+    page.get_by_label("Free text").fill("Typed just now.")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="JSON").click()
+        while not held:
+            page.wait_for_timeout(50)
+        page.wait_for_timeout(200)
+        held[0].continue_()
+    page.unroute("**/report")
+    assert "Typed just now." in download.value.path().read_text()
     sign()
 
     viewer = Viewer(page, client, second).open()
@@ -63,6 +78,9 @@ def test_a_baseline_and_then_a_grown_a_new_and_a_gone_nodule_end_in_the_right_ca
         number = geometry.shape[0] - round(geometry.to_index(point_mm)[0])
         expect(page.locator(f"#{pane}-slice")).to_contain_text(f"Slice {number} of")
     page.get_by_role("button", name="Gone", exact=True).click()
+    page.get_by_role("button", name="Nodule 3").click()
+    page.locator("#marks .entry").first.click()
+    expect(page.locator("#course .answers")).to_have_count(0)
     page.get_by_role("button", name="Nodule 3").click()
     page.get_by_role("button", name="it is new").click()
     expect(page.locator("#course .tag")).to_have_text(["Growing", "Gone", "New"])

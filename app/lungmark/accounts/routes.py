@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from lungmark.accounts import passwords, service
+from lungmark.accounts import credentials, passwords, service
 from lungmark.accounts.guard import SESSION_COOKIE
 from lungmark.accounts.schemas import (
     IssuedToken,
@@ -83,7 +83,7 @@ def sign_out(request: Request, response: Response, db: Db) -> None:
 
 @pages.get("/accounts")
 def accounts_page(request: Request) -> Response:
-    return render(request, "accounts.html")
+    return render(request, "accounts.html", vouched_days=credentials.VOUCHED_FOR.days)
 
 
 def _audited(request: Request, user: service.User) -> UserOut:

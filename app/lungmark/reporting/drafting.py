@@ -19,7 +19,7 @@ from lungmark.reporting.assessing import Assessing
 from lungmark.reporting.schemas import Answers, NoduleAnswers, Question, ReportOut
 from lungmark.reporting.tracking import Tracking
 from lungmark.reports.contents import Age, Course, Exam, Facts, Nodule, Report
-from lungmark.reports.wording import worded
+from lungmark.reports.wording import summary, worded
 from lungmark.studies import service as studies
 from lungmark.studies.service import Series, Study
 
@@ -70,6 +70,7 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         earlier_study_ids=[each.id for each in tracking.priors],
         remarks=[*_remarks(db, read, covered, tracking, guideline, is_awaited)],
         nodules=nodules,
+        summary=summary(nodules),
         last_number=tracking.last_number,
         facts=facts,
         carried_age=carried_age,
@@ -134,9 +135,9 @@ def _describe(site: Site, db: Session, read: Read, nodule: Nodule, answers: Answ
 def _doubts(covered: list[Series], nodules: list[Nodule], is_awaited: bool) -> Iterator[str]:
     """Each could make it Lung-RADS 0."""
     if is_awaited:
-        yield "A prior is still on its way. Is the assessment incomplete without it?"
+        yield "A prior may still be on its way. Is the assessment incomplete without it?"
     if covered and all(lacks_some_lung(each.limitations) for each in covered):
-        yield "Some of the lungs may be missing from the images. Can they be evaluated?"
+        yield "Some of the lungs may be missing from the images. Is the assessment incomplete without them?"
     if sum(each.course is Course.NEW for each in nodules) > _MANY_NEW:
         yield f"More than {_MANY_NEW} nodules are new. Do they suggest infection?"
 

@@ -126,6 +126,7 @@ class Report(BaseModel):
     earlier_study_ids: list[int] = Field(description="All earlier chest CTs that were here at the time.")
     remarks: list[str]
     nodules: list[Nodule]
+    summary: str | None = Field(None, description="How many nodules there are, and the largest.")
     last_number: int | None = Field(
         None, description="The highest given to a nodule, here or on an earlier exam."
     )

@@ -108,11 +108,11 @@ def category(report: Report) -> str | None:
 def impression(report: Report) -> list[str]:
     found = report.assessment
     if found is None:
-        return [
-            "Facts are missing, so there is no category yet."
-            if report.guideline in _GUIDELINES
-            else "No guideline was applied."
-        ]
+        is_open = report.guideline in _GUIDELINES
+        verdict = (
+            "Facts are missing, so there is no category yet." if is_open else "No guideline was applied."
+        )
+        return [*filter(None, [report.summary, verdict])]
     growing = [str(each.number) for each in report.nodules if each.course is Course.GROWING]
     name = _GUIDELINES.get(report.guideline or Guideline.NONE)
     return [
@@ -122,6 +122,7 @@ def impression(report: Report) -> list[str]:
                 f"{name} category {category(report)}: {MEANING[found.category]}."
                 if found.category
                 else name and f"{name}.",
+                report.summary,
                 f"Set by the reader: {found.override_reason}" if found.override_reason else None,
                 found.rule and f"{'The guideline gave' if found.override_reason else 'Rule'}: {found.rule}.",
                 f"Growing: nodule {', '.join(growing)}." if growing else None,
@@ -129,6 +130,15 @@ def impression(report: Report) -> list[str]:
             ],
         )
     ]
+
+
+def summary(nodules: list[Nodule]) -> str | None:
+    seen = [(each.now.diameter_mm, each) for each in nodules if each.now]
+    if not seen:
+        return None
+    diameter_mm, largest = max(seen, key=lambda pair: pair[0])
+    which = "One nodule" if len(seen) == 1 else f"{len(seen)} nodules. The largest is nodule {largest.number}"
+    return f"{which}: {_joined(f'{diameter_mm:.1f} mm', site(largest).lower())}."
 
 
 def standing(report: Report) -> str:
@@ -143,7 +153,7 @@ def standing(report: Report) -> str:
 
 
 def change(nodule: Nodule) -> Iterator[str]:
-    percent = "" if nodule.volume_percent is None else f", {nodule.volume_percent:+.0f}% in volume"
+    percent = "" if nodule.volume_percent is None else f", {nodule.volume_percent:+z.0f}% in volume"
     yield _COURSES[nodule.course] + percent
     if nodule.by_overlay:
         yield "By the overlaid images, since the outlines disagree with them"

@@ -15,7 +15,9 @@ const button = (label, action) => el("button", { onclick: thenRefresh(action) },
 
 /** @param {string} explanation @param {string} secret */
 function reveal(explanation, secret) {
-  fill(byId("secret"), el("p", {}, explanation), el("code", {}, secret));
+  const copy = el("button", { onclick: () => navigator.clipboard.writeText(secret).then(() => fill(copy, "Copied")) }, "Copy");
+  // Only HTTPS and localhost have a clipboard.
+  fill(byId("secret"), el("p", {}, explanation), el("div", { className: "row" }, el("code", {}, secret), isSecureContext && copy));
   byId("secret").hidden = false;
   byId("secret").scrollIntoView({ block: "nearest" });
 }
@@ -33,7 +35,8 @@ function userRow(user) {
   const state = user.disabled ? tag("Disabled") : user.has_password ? tag("Active", "good") : user.single_sign_on ? tag("Single sign-on", "good") : tag("No password", "warn");
   const isMe = String(user.id) === document.body.dataset.user;
   const reset = async () => confirm(`End the password, sessions and tokens of ${user.name} now?`) && revealLink(user, "reset");
-  const link = user.has_password && !isMe ? button("Reset password", reset) : button("Password link", () => revealLink(user));
+  const changeOwn = async () => location.assign((await call("POST", `/users/${user.id}/password-link`)).path);
+  const link = isMe ? el("button", { onclick: attempt(changeOwn) }, "Change password") : user.has_password ? button("Reset password", reset) : button("Password link", () => revealLink(user));
   const local = user.single_sign_on ? [] : [link, !isMe && button(`Make ${otherRole}`, change({ role: otherRole }))];
   const enabled = [...local, button("Disable", change({ disabled: true }))];
   return row([user.name, user.role, state], isMe ? local : user.disabled ? [button("Enable", change({ disabled: false }))] : enabled);

@@ -13,16 +13,18 @@ export async function startPeers() {
   byId("add-peer").onclick = () => edit(JSON.parse(byId("new-peer").dataset.settings));
   byId("close-peer").onclick = () => byId("peer-dialog").close();
   form.protocol.onchange = showProtocol;
-  await refresh();
+  await showPeers();
 }
 
-async function refresh() {
-  const { items } = await call("GET", "/peers");
-  fillRows(byId("peers"), items.map(peerRow), items.length ? "" : "None yet. Add a PACS to search it and to send it results.");
+/** @param {number} [savedId] Of one that is tested at once. */
+export async function showPeers(savedId) {
+  const [{ items }, { listen }] = await Promise.all([call("GET", "/peers"), call("GET", "/receiving")]);
+  const rows = items.map((/** @type {Peer} */ peer) => peerRow(peer, listen, peer.id === savedId));
+  fillRows(byId("peers"), rows, items.length ? "" : "None yet. Add a PACS to search it and to send it results.");
 }
 
-/** @param {Peer} peer */
-function peerRow(peer) {
+/** @param {Peer} peer @param {boolean} listens @param {boolean} isJustSaved */
+function peerRow(peer, listens, isJustSaved) {
   const { id, name, address, searchable, priors, takes_results, send_signed, send_unverified, deidentify } = peer;
   const outcome = el("div", { role: "status" });
   const check = async () => {
@@ -30,12 +32,15 @@ function peerRow(peer) {
     fill(outcome, await call("POST", `/peers/${id}/check`).then(() => tag("It answers", "good"), (error) => withDetail(tag("No answer", "bad"), error.message)));
   };
   const remove = attempt(async () => {
-    if (confirm(`Remove ${name}? Whatever waits to be sent to it is dropped.`)) await call("DELETE", `/peers/${id}`).then(refresh);
+    if (confirm(`Remove ${name}? Whatever waits to be sent to it is dropped.`)) await call("DELETE", `/peers/${id}`).then(() => showPeers());
   });
+  if (isJustSaved) check();
+  const isDeaf = searchable && address.retrieve_by === "move" && !listens;
+  const deaf = isDeaf && el("p", { className: "notice" }, "Fetching by C-MOVE needs the listener. Turn it on under Receiving, and enter Lungmark's AE title and port at the PACS.");
   const unasked = [searchable && priors && counted(priors, "prior"), takes_results && send_signed && "signed reads", takes_results && send_unverified && "unverified findings"].filter(Boolean);
   const uses = dotted(searchable && "Search", takes_results && (deidentify ? "Send de-identified" : "Send"));
   return row(
-    [name, el("div", {}, address.url ?? `${address.ae_title} at ${address.host}:${address.port}`, outcome), withDetail(uses, unasked.length > 0 && `Automatically: ${unasked.join(", ")}`)],
+    [name, el("div", {}, address.url ?? `${address.ae_title} at ${address.host}:${address.port}`, outcome, deaf), withDetail(uses, unasked.length > 0 && `Automatically: ${unasked.join(", ")}`)],
     [el("button", { onclick: check }, "Test"), el("button", { onclick: () => edit(peer) }, "Edit"), el("button", { onclick: remove }, "Remove")],
   );
 }
@@ -51,13 +56,15 @@ function edit(peer) {
     event.preventDefault();
     const { label, protocol, host, port, ae_title, retrieve_by, url, authorization, ...uses } = entered(form);
     const wanted = { ...uses, name: label, address: { protocol, host, port, ae_title, retrieve_by, url }, authorization: authorization || null };
+    /** @type {Peer} */
+    let saved;
     try {
-      await (peer.id ? call("PUT", `/peers/${peer.id}`, wanted) : call("POST", "/peers", wanted));
+      saved = await (peer.id ? call("PUT", `/peers/${peer.id}`, wanted) : call("POST", "/peers", wanted));
     } catch (error) {
       return Object.assign(byId("peer-problem"), { hidden: false, textContent: /** @type {Error} */ (error).message });
     }
     byId("peer-dialog").close();
-    await attempt(refresh)();
+    await attempt(() => showPeers(saved.id))();
   };
 }
 

@@ -3,7 +3,7 @@
 import { attempt } from "../shared/alerts.js";
 import { API, call } from "../shared/api.js";
 import { answerTo, byId, el, fill, fillRows, row, tag, withDetail } from "../shared/dom.js";
-import { dayOf, dotted, examDate, moment, patientFacts, patientName } from "../shared/wording.js";
+import { counted, dayOf, dotted, examDate, moment, patientFacts, patientName } from "../shared/wording.js";
 
 const PAGE_SIZE = 50;
 let offset = 0;
@@ -26,17 +26,24 @@ function standing({ closed_at, closed_by, outcome, reason, due_on, overdue_on, o
 
 /** @param {FollowUp} entry */
 function entryRow(entry) {
-  const { id, patient, read_id, category, recommendation, closed_at, late_prior } = entry;
+  const { id, patient, read_id, category, recommendation, closed_at, late_prior, withheld, study_id } = entry;
   const act = () => (closed_at ? call("DELETE", `/follow-ups/${id}/closing`) : close(entry));
   return row(
     [
       withDetail(el("a", { href: `/patients/${patient.id}` }, patientName(patient)), patientFacts(patient)),
-      el("span", {}, el("a", { href: `/reads/${read_id}/report` }, examDate(entry)), " ", late_prior && tag("New prior", "warn")),
+      el("span", {}, el("a", { href: withheld ? `/studies/${study_id}` : `/reads/${read_id}/report` }, examDate(entry)), " ", late_prior && tag("New prior", "warn")),
       dotted(category && `Lung-RADS ${category}`, recommendation),
       standing(entry),
     ],
     [el("button", { onclick: attempt(() => act().then(refresh)) }, closed_at ? "Reopen" : "Close…")],
   );
+}
+
+async function whyNoOne() {
+  if (byId("show").value === "closed") return "No entry has been closed by hand.";
+  const { total } = await call("GET", "/follow-ups?show=open&limit=1");
+  if (total) return `No one is due yet. Choose "All that are open" to see ${counted(total, "later entry", "later entries")}.`;
+  return "No one. A patient is listed once a signed report recommends another scan or a work-up.";
 }
 
 /** @returns {Promise<unknown>} */
@@ -45,7 +52,7 @@ async function refresh() {
   const { items, total } = await call("GET", `/follow-ups?${query}&limit=${PAGE_SIZE}&offset=${offset}`);
   if (!items.length && offset) return turnTo(offset - PAGE_SIZE);
   byId("csv").href = `${API}/follow-ups.csv?${query}`;
-  fillRows(byId("entries"), items.map(entryRow), total ? "" : "No one. A patient is listed once a signed report recommends another scan or a work-up.");
+  fillRows(byId("entries"), items.map(entryRow), total ? "" : await whyNoOne());
   fill(byId("range"), total > 0 && `${offset + 1}–${offset + items.length} of ${total}`);
   byId("previous-page").disabled = offset === 0;
   byId("next-page").disabled = offset + items.length >= total;

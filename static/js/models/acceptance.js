@@ -16,9 +16,11 @@ export function acceptance(months) {
   const step = Math.ceil((last - first) / (MOST_TICKS - 1)) || 1;
   const ticks = Array.from({ length: Math.ceil((last - first) / step) + 1 }, (_, tick) => labelled(first + tick * step));
   const rows = months.toReversed().map((each) => [labelled(ordinal(each))[1], each.scanner, each.accepted, each.rejected, each.not_reported, percent(share(each))]);
+  const counts = table(["Month", "Scanner", "Accepted", "Rejected", "Minor", "Share accepted"], rows);
+  if (first === last) return [counts];
   return [
     chart("Findings accepted, of those reviewed", { title: "Month of signing", ticks }, { title: "Accepted", ticks: SHARES }, lines),
-    el("details", {}, el("summary", {}, "Counts"), table(["Month", "Scanner", "Accepted", "Rejected", "Real, not reported", "Share accepted"], rows)),
+    el("details", {}, el("summary", {}, "Counts"), counts),
   ];
 }
 

@@ -33,6 +33,7 @@ export function modelCard(model, actions) {
     ),
     el("p", { className: "muted" }, dotted(moment(model.created_at), ...settings, `Lungmark ${training.version}`)),
     ...(model.comparison ? compared(model.id, model.comparison) : [!model.active && el("p", {}, "It has not been compared with the active model.")]),
+    !model.active && model.comparison?.verdict === "too_little_evidence" && el("p", {}, "Once more reads are signed, it can be compared again."),
     el("p", {}, `Trained on ${source(model)}: ${blocks.join(", ")}. Review threshold ${model.threshold.toFixed(2)}, ${threshold}.`),
     training.share === 0 && el("p", {}, "The marks did not bear out a new head, so it keeps the starter's."),
     training.learner_reason && el("p", {}, `Why ${LEARNERS[model.learner]}: ${training.learner_reason}`),

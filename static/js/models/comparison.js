@@ -26,7 +26,7 @@ export function compared(modelId, { verdict, reason, active_id, candidate, activ
     ["Nodules found", ...both.map((each) => `${each.nodules_found} of ${each.nodules}`), interval(differences?.sensitivity, 100, " in 100")],
     ["False findings a scan", ...both.map((each) => each.false_findings_per_scan?.toFixed(1) ?? "Unknown"), interval(differences?.false_findings_per_scan)],
     ["All findings a scan", ...both.map((each) => each.findings_per_scan.toFixed(1)), ""],
-    ["Found along the curve", ...both.map(({ cpm }) => percent(cpm)), interval(differences?.cpm, 100, " in 100")],
+    ["Mean of the FROC curve (CPM)", ...both.map(({ cpm }) => percent(cpm)), interval(differences?.cpm, 100, " in 100")],
   ];
   const figures = table(["Measure", ...names, ...(differences ? ["Difference (95% interval)"] : [])], differences ? rows : rows.map((row) => row.slice(0, -1)));
   const lines = both.map(({ froc }, which) => ({ name: names[which], points: froc.map(([rate, found]) => [Math.log2(rate), found]) }));

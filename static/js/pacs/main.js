@@ -61,5 +61,6 @@ attempt(async () => {
   const peers = (await call("GET", "/pacs")).items.filter((/** @type {PeerName} */ { searchable }) => searchable);
   fill(form.peer, ...peers.map(({ id, name }) => el("option", { value: String(id) }, name)));
   byId(peers.length ? "search" : "none").hidden = false;
+  fill(byId("outcome"), peers.length > 0 && "Fill in one field or more. Fetch then brings a study into the worklist.");
   poll(followFetches, 1000);
 })();

@@ -42,11 +42,11 @@ async function refresh() {
   const paths = ["/corrections", `/patients?${new URLSearchParams({ q, limit: "10" })}`, "/identity-changes?limit=50"];
   const [corrections, patients, changes] = await Promise.all(paths.map((path) => call("GET", path)));
   if (q !== byId("search").value) return;
-  const rest = (/** @type {Page<unknown>} */ { items, total }) => (total > items.length ? `And ${total - items.length} more.` : total ? "" : "None.");
+  const rest = (/** @type {Page<unknown>} */ { items, total }, none = "") => (total > items.length ? `And ${total - items.length} more.` : total ? "" : none);
   byId("disputed").hidden = !corrections.total;
   fillRows(byId("corrections"), corrections.items.map(correctionRow), rest(corrections));
-  fillRows(byId("patients"), patients.items.map(patientRow), rest(patients));
-  fillRows(byId("changes"), changes.items.map(changeRow), rest(changes));
+  fillRows(byId("patients"), patients.items.map(patientRow), rest(patients, q ? "No patient matches." : "None yet. Patients come with the studies that are imported."));
+  fillRows(byId("changes"), changes.items.map(changeRow), rest(changes, "No patient has been merged, split or corrected."));
   byId("merging").hidden = !merging;
   fill(byId("merging"), merging && `Find the patient whom ${inFull(merging)} is to be merged into. `, button("Cancel", () => (merging = null)));
 }

@@ -1,6 +1,6 @@
 /** What can be asked, and the field that asks it. */
 
-import { byId } from "../shared/dom.js";
+import { byId, el } from "../shared/dom.js";
 
 /** @typedef {[string | boolean, string][]} Options */
 
@@ -12,7 +12,7 @@ const WIDE = ["guideline", "hindrance", "other_finding", "text"];
 /** By name: the label, and the options or the kind of text. @type {Record<string, [string, Options | "number" | "text" | "textarea"]>} */
 const FIELDS = {
   guideline: ["Guideline", [["lung_rads", "Lung-RADS v2022: screening"], ["fleischner", "Fleischner 2017: incidental"], ["none", "None"]]],
-  hindrance: ["Incomplete (category 0)", [["none", "no"], ["prior_awaited", "a prior is being located"], ["not_evaluable", "lungs not fully evaluable"], ["infection", "likely infection"]]],
+  hindrance: ["Incomplete (category 0)", [["none", "no, it is complete"], ["prior_awaited", "a prior is being located"], ["not_evaluable", "lungs not fully evaluable"], ["infection", "likely infection"]]],
   age_years: ["Age", "number"],
   female: ["Sex", [[true, "female"], [false, "male"]]],
   family_history: ["Lung cancer in the family", YES_OR_NO],
@@ -33,17 +33,24 @@ const FIELDS = {
 };
 
 /**
- * A question that is open takes the label's place.
+ * A question that is open takes the label's place, and its options become buttons.
  * @param {string} name @param {string} id @param {unknown} value @param {Question | undefined} question @param {(value: unknown) => void} onChange
  */
 export function field(name, id, value, question, onChange) {
   const [label, kind] = FIELDS[name];
+  if (question && Array.isArray(kind)) return asking(question, kind, id, onChange);
   const control = Array.isArray(kind) ? choice(kind, value, onChange) : entry(kind, value, onChange);
   const wrapper = document.createElement("label");
   wrapper.className = question ? "asked" : WIDE.includes(name) ? "wide" : "";
   control.id = id;
   wrapper.append(question?.text ?? label, control);
   return wrapper;
+}
+
+/** @param {Question} question @param {Options} options @param {string} id @param {(value: unknown) => void} onChange */
+function asking({ text }, options, id, onChange) {
+  const buttons = options.map(([value, label]) => el("button", { name: id, onclick: () => onChange(value) }, label));
+  return el("fieldset", { className: "asked plain", tabIndex: -1 }, el("legend", {}, text), el("div", { className: "row" }, ...buttons));
 }
 
 /** @param {Options} options @param {unknown} value @param {(value: unknown) => void} onChange @returns {HTMLElement} */

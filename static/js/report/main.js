@@ -1,8 +1,9 @@
 /** The report page: the reader's answers beside the report that they make. */
 
-import { attempt, poll } from "../shared/alerts.js";
+import { attempt, clearProblem, poll } from "../shared/alerts.js";
 import { API, call, Problem } from "../shared/api.js";
 import { answerTo, byId, el, fill, whenChanged } from "../shared/dom.js";
+import { withoutGuideline } from "../shared/wording.js";
 import { drawPaper } from "./paper.js";
 import { drawWorksheet, isBeingTypedIn } from "./worksheet.js";
 
@@ -16,6 +17,7 @@ let lastRequest = Promise.resolve();
 
 /** What the server has yet to answer for, oldest first. @type {(() => Promise<Drafted>)[]} */
 const unsaved = [];
+let isRetrying = false;
 
 /** A change that is refused is dropped. One that meets a failing network, session or server is kept. */
 async function saveOrRead() {
@@ -24,10 +26,13 @@ async function saveOrRead() {
   try {
     for (; unsaved.length; unsaved.shift()) drafted = await unsaved[0]();
   } catch (error) {
-    if (error instanceof Problem && REFUSALS.includes(error.status)) unsaved.shift();
+    isRetrying = !(error instanceof Problem && REFUSALS.includes(error.status));
+    if (!isRetrying) unsaved.shift();
     fill(byId("saved"), "Not saved.");
     throw error;
   }
+  if (isRetrying) clearProblem();
+  isRetrying = false;
   fill(byId("saved"), "Saved.");
   return drafted;
 }
@@ -58,13 +63,13 @@ const draw = whenChanged((/** @type {Drafted} */ drafted) => {
   const isSigned = drafted.report.signed_at !== null;
   fill(byId("flags"), ...drafted.flags.map((flag) => el("p", { className: "notice" }, flag)));
   byId("worksheet").hidden = byId("sign").hidden = isSigned;
-  byId("next").hidden = !isSigned;
+  byId("next").hidden = byId("frozen").hidden = !isSigned;
   if (!isSigned) drawWorksheet(drafted, save);
   drawPaper(drafted, `${API}${path}/report`);
 });
 
 byId("copy").onclick = attempt(async () => {
-  await lastRequest;
+  await refresh();
   const answer = await fetch(`${API}${path}/report.txt`);
   // Only HTTPS and localhost have a clipboard; elsewhere the text opens, to be copied by hand.
   if (!answer.ok || !navigator.clipboard) return location.assign(answer.url);
@@ -72,14 +77,21 @@ byId("copy").onclick = attempt(async () => {
   fill(byId("saved"), "Copied.");
 });
 
+for (const link of ["json", "pdf"].map(byId)) {
+  link.onclick = attempt(async () => {
+    await refresh();
+    el("a", { href: link.href, download: link.download }).click();
+  });
+}
+
 byId("sign").onclick = attempt(async () => {
   await refresh();
   const { report, wording, questions, digest, unreviewed } = shown;
   if (questions.length && report.guideline && report.guideline !== "none") {
     fill(byId("saved"), "Answer the open questions first.");
-    return byId("worksheet").querySelector(".asked :is(input, select), .asked a, button.asked")?.focus();
+    return byId("worksheet").querySelector("fieldset.asked, .asked :is(input, a), button.asked")?.focus();
   }
-  const doubts = [unreviewed > 0 && `Findings that you have not reviewed, and that count for nothing: ${unreviewed}.`, ...questions.map(({ text }) => `Not answered: ${text}`)];
+  const doubts = [withoutGuideline(report), unreviewed > 0 && `Findings that you have not reviewed, and that count for nothing: ${unreviewed}.`, ...questions.map(({ text }) => `Not answered: ${text}`)];
   fill(
     byId("sign-summary"),
     el("strong", {}, wording.patient),

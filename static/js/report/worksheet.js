@@ -21,12 +21,13 @@ export function drawWorksheet(drafted, save) {
   const byGuideline = { lung_rads: ["hindrance", "other_finding"], fleischner: ["high_risk", "cancer_or_immunosuppression"] }[report.guideline ?? ""] ?? [];
   if (report.other_finding && !byGuideline.includes("other_finding")) byGuideline.push("other_finding");
 
-  const focused = document.activeElement?.id;
+  // The button of an answered question hands the focus to the field that replaces it.
+  const focused = document.activeElement?.id || document.activeElement?.getAttribute("name");
   fill(
     byId("worksheet"),
-    card("Exam", fields(["guideline", ...byGuideline])),
+    card("Exam", fields(["guideline", ...byGuideline]), !report.guideline && el("p", { className: "muted" }, "Choose one for a category, a recommendation and a place on the follow-up list.")),
     ...report.nodules.map((nodule) => noduleCard(drafted, nodule, save)),
-    report.nodules.length > 0 && card("Patient, for the Brock risk", fields(["age_years", "female", "family_history", "emphysema"])),
+    report.nodules.length > 0 && card("Patient", fields(["age_years", "female", "family_history", "emphysema"]), el("p", { className: "muted" }, "The Brock risk needs all four, and each nodule's type, lobe and spiculation. It is optional.")),
     card("In your own words", fields(["text"]), overriding(drafted, save)),
   );
   if (focused) byId(focused)?.focus();
@@ -77,5 +78,5 @@ function overriding({ report, answers, questions }, save) {
     save.answers({ override: { category, months, recommendation: form.recommendation.value.trim() || null, reason: form.reason.value } });
   };
   const withdraw = answers?.override && el("button", { onclick: () => save.answers({ override: null }) }, "Back to the guideline");
-  return el("div", { className: "row" }, asked && el("p", { className: "notice" }, asked.text), el("button", { onclick: edit, className: asked ? "asked" : "" }, "Override…"), withdraw);
+  return el("div", { className: "row" }, asked && el("p", { className: "notice" }, asked.text), el("button", { onclick: edit, className: asked ? "asked" : "" }, "Override the assessment…"), withdraw);
 }

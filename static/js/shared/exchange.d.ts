@@ -32,7 +32,7 @@ interface PeerName {
 }
 
 interface Peer extends PeerName {
-  address: { url?: string; host?: string; port?: number; ae_title?: string };
+  address: { url?: string; host?: string; port?: number; ae_title?: string; retrieve_by?: string };
   priors: number;
   send_signed: boolean;
   send_unverified: boolean;

@@ -36,7 +36,7 @@ interface Place {
 }
 
 interface Drafted {
-  report: { signed_at: string | null; guideline: string | null; other_finding: string | null; facts: object; nodules: ReportedNodule[] };
+  report: { signed_at: string | null; guideline: string | null; assessment: object | null; other_finding: string | null; facts: object; nodules: ReportedNodule[] };
   wording: {
     patient: string;
     exam: string;
@@ -71,9 +71,11 @@ interface PatientHistory {
 interface FollowUp {
   id: number;
   read_id: number;
+  study_id: number;
   patient: Person;
   acquired_at: string | null;
   late_prior: boolean;
+  withheld: boolean;
   category: string | null;
   recommendation: string;
   due_on: string;

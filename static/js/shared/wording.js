@@ -44,7 +44,7 @@ export function seriesSize({ shape, spacing_mm, thickness_mm }) {
 
 /** @param {Series} series */
 export function seriesName(series) {
-  return dotted(`Series ${series.number ?? "?"}`, seriesSize(series), series.description);
+  return dotted(series.number === null ? "Unnumbered series" : `Series ${series.number}`, seriesSize(series), series.description);
 }
 
 /** @param {number} count @param {string} noun */
@@ -88,6 +88,12 @@ export const LEARNERS = {
 export function errandTag({ state, fault }, done) {
   if (state === "waiting") return fault ? tag("Trying again", "warn") : tag("Under way…", "info");
   return state === "done" ? tag(done, "good") : state === "failed" ? tag("Failed", "bad") : tag("Cancelled");
+}
+
+/** For one who is about to sign nodules that nothing will follow up. @param {Drafted["report"]} report */
+export function withoutGuideline({ guideline, assessment, nodules }) {
+  const isOverlooked = !guideline && !assessment && nodules.length > 0;
+  return isOverlooked && "No guideline is chosen in the report, so it recommends nothing and the patient will not be on the follow-up list.";
 }
 
 export function syntheticTag() {

@@ -18,7 +18,7 @@ export function startChoosing() {
   const select = byId("prior-choice");
   select.onchange = () => showPrior(Number(select.value));
   const drawChoices = whenChanged((/** @type {Study[]} */ priors) => {
-    const option = (/** @type {Study} */ each) => el("option", { value: `${primaryOf(each).id}` }, dotted(examDate(each), seriesSize(primaryOf(each))));
+    const option = (/** @type {Study} */ each) => el("option", { value: `${primaryOf(each).id}` }, dotted(examDate(each), each.description, seriesSize(primaryOf(each))));
     fill(select, el("option", { value: "" }, "Hide the prior"), ...priors.map(option));
     select.hidden = !priors.length;
   });

@@ -6,7 +6,7 @@ import { byId, el, fill, refill, tag } from "../../shared/dom.js";
 import { bringIntoView } from "../image/view.js";
 import { linkTo } from "../place.js";
 import { allSaved, reopen } from "../read/saving.js";
-import { state, update, watch } from "../store.js";
+import { selectedKey, state, update, watch } from "../store.js";
 import { showPrior } from "./choosing.js";
 
 /** @type {Record<ReportedNodule["course"], [string, string]>} */
@@ -28,8 +28,17 @@ let asked = "";
 export function startCourse() {
   watch(["read", "saveState", "priors"], attempt(refresh));
   poll(async () => state.draft?.aligning && ((asked = ""), refresh()), 1000);
+  watch(["markKey", "findingId"], dropSelectionIfLeft);
   watch(["draft", "noduleId", "priorAwaited", "priors"], draw);
 }
+
+/** Or a click on the prior would be taken for a nodule that the reader has moved on from. */
+function dropSelectionIfLeft() {
+  const nodule = selectedNodule();
+  if (nodule && (state.markKey ?? state.findingId) !== null && (!nodule.mark_key || selectedKey() !== nodule.mark_key)) update({ noduleId: null });
+}
+
+const selectedNodule = () => state.draft?.report.nodules.find(({ id }) => id === state.noduleId);
 
 export async function refresh() {
   const about = `${state.read.id} ${state.read.revision} ${state.priors.length}`;
@@ -44,7 +53,7 @@ export async function refresh() {
 
 /** A click or a dragged circle on the prior says that the selected nodule is there. @param {Triple} point_mm @param {number | null} diameter_mm */
 export function pointedOnPrior(point_mm, diameter_mm) {
-  const nodule = state.draft?.report.nodules.find(({ id }) => id === state.noduleId);
+  const nodule = selectedNodule();
   if (nodule?.course === "unconfirmed" && nodule.mark_key) onPrior(nodule, { verdict: "present", series_id: state.prior?.series.id, point_mm, diameter_mm })();
 }
 
@@ -81,7 +90,9 @@ function draw() {
     const told = draft?.questions.find(({ nodule_id, name }) => nodule_id === nodule.id && ["on_prior", "unmatched"].includes(name))?.text ?? draft?.wording.rows[index][CHANGE_COLUMN].replaceAll("\n", ". ");
     return [el("li", { ariaCurrent: String(isSelected) }, button), isSelected && el("li", { className: "answers" }, el("p", {}, told), ...(state.read.signed_at ? [] : choices(nodule, nodules)))];
   });
-  refill(byId("course"), ...lines, !nodules.length && priors.length > 0 && el("li", { className: "muted" }, "Each mark is compared here."));
+  const isUnanswered = !selectedNodule() && !state.read?.signed_at && nodules.some(({ course }) => course === "unconfirmed");
+  const hint = isUnanswered ? "Select a nodule to see it on both exams, and confirm it." : !nodules.length && priors.length > 0 && "Each mark is compared here.";
+  refill(byId("course"), ...lines, hint && el("li", { className: "muted" }, hint));
   byId("course").querySelector(".answers")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -99,9 +110,9 @@ function choices(nodule, all) {
   const series_id = state.draft?.places[id].prior_series_id;
   const links = all.filter((other) => !other.now).map((other) => button(`It is nodule ${other.number}`, onPrior(nodule, { verdict: "same", nodule_id: other.id })));
   return [
+    el("p", {}, el("strong", {}, "Yes: click it on the prior, which measures it.")),
     button("No: it is new", onPrior(nodule, { verdict: "absent", series_id })),
     button("Cannot be judged there", onPrior(nodule, { verdict: "not_shown", series_id })),
     ...links,
-    el("p", { className: "muted" }, "If it is there, click it on the prior."),
   ];
 }

@@ -27,7 +27,7 @@ function drawFindings(thumbnails) {
   const rows = findings().map((finding) => {
     const [verdict, reason] = [read.verdicts[finding.id], read.reasons[finding.id]];
     const judged = verdict && tag(dotted(VERDICT[verdict][0], reason), VERDICT[verdict][1]);
-    const score = el("span", { className: "muted", title: "Score" }, finding.score.toFixed(2));
+    const score = el("span", { className: "muted", title: "Score: an estimate, from 0 to 1, of the chance that this is a nodule" }, finding.score.toFixed(2));
     const button = entry("finding", findingName(finding), finding, () => selectFinding(finding), score, judged ?? el("span"), thumbnails.of(finding));
     return el("li", { ariaCurrent: String(finding.id === findingId) }, button);
   });
@@ -49,7 +49,7 @@ function analysisState() {
   const { analysis, series, read } = state;
   if (analysis) {
     const limits = analysis.limitations.map((text) => el("p", {}, text));
-    const none = !findings().length && el("p", { className: "muted" }, "Nothing reaches the threshold.");
+    const none = !findings().length && el("p", { className: "muted" }, "The model has put nothing up for review. Lower the threshold, below, to see less likely findings.");
     return [limits.length > 0 && notice("warn", "Analysed in part", ...limits), none];
   }
   if (read.findings_withheld && series.status === "analysed") {

@@ -3,7 +3,7 @@
 import { attempt } from "../../shared/alerts.js";
 import { call } from "../../shared/api.js";
 import { answerTo, byId, el, fill } from "../../shared/dom.js";
-import { counted, examDate, patientName, seriesName } from "../../shared/wording.js";
+import { counted, examDate, patientName, seriesName, withoutGuideline } from "../../shared/wording.js";
 import { state, update, watch } from "../store.js";
 import { adopt, allSaved, reopen } from "./saving.js";
 import { nodulesLeftOut } from "./team.js";
@@ -51,7 +51,7 @@ async function sign() {
   if (questions.length && report.guideline && report.guideline !== "none") return openReport();
   const doubts = [...doubtsToSettle(), ...questions.map(({ text }) => `Not answered: ${text}`)];
   const impression = el("p", {}, `${wording.after.Impression.join(" ")} `, el("a", { href: `/reads/${id}/report` }, "Open the report"));
-  fill(byId("sign-summary"), ...summary(), impression, ...doubts.map((doubt) => el("p", { className: "notice" }, doubt)));
+  fill(byId("sign-summary"), ...summary(), impression, ...[withoutGuideline(report), ...doubts].map((doubt) => doubt && el("p", { className: "notice" }, doubt)));
   byId("more-nodules").checked = Boolean(amends_id || consensus) && !complete;
   // Enter signs at once only when there is nothing to think about.
   const answer = await answerTo(byId("sign-dialog"), byId(doubts.length ? "cancel-signing" : "sign-and-next"));
