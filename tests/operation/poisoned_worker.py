@@ -1,4 +1,4 @@
-"""A worker that dies of any analysis, and if it can in the middle of a training run."""
+"""Workers that die of their jobs."""
 
 import os
 import signal
@@ -14,12 +14,21 @@ from lungmark.training import jobs as training
 from lungmark.worker import HANDLERS
 
 
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def run_saliency_maps(data_dir):
+    work(Site(Settings(data_dir=data_dir, worker_timeout_s=0.5)), {Job.EXPLAIN: die}, threading.Event())
+
+
 def run(data_dir):
+    """It dies of any analysis, and if it can in the middle of a training run."""
     in_training, model = threading.Event(), training.Making.model
 
     def crash(*_):
         in_training.wait(2)
-        os.kill(os.getpid(), signal.SIGKILL)
+        die()
 
     def slow(making):
         in_training.set()
