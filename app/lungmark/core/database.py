@@ -73,6 +73,10 @@ def find(db: Session, table: type[Row], row_id: int) -> Row:
     return row
 
 
+def newest(db: Session, table: type[Row], *conditions: sa.ColumnElement[bool]) -> Row | None:
+    return db.scalar(sa.select(table).where(*conditions).order_by(table.id.desc()).limit(1))
+
+
 def lock(db: Session, table: type[Row], row_id: int) -> Row:
     """The row as it is now, held against other writers until the transaction ends.
 

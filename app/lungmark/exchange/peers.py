@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.database import now
+from lungmark.core.database import newest, now
 from lungmark.exchange.schemas import DicomWeb, PeerIn, PeerOut, PeerSettings, Receiving
 from lungmark.exchange.tables import Peer, ReceivingChoice
 from lungmark.pacs.dicomweb import WebNode
@@ -14,7 +14,7 @@ from lungmark.pacs.nodes import Node
 
 
 def latest_choice(db: Session) -> ReceivingChoice | None:
-    return db.scalar(sa.select(ReceivingChoice).order_by(ReceivingChoice.id.desc()).limit(1))
+    return newest(db, ReceivingChoice)
 
 
 def receiving(db: Session) -> Receiving:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.accounts.service import User, folded
 from lungmark.audit.service import Act, AuditEntry, patient_code
-from lungmark.core.api import MAX_ID, Output, Page, Paging
+from lungmark.core.api import MAX_ID, Output, Page, Paging, RowId
 from lungmark.core.database import page_of
 from lungmark.studies.service import Patient, PatientOut, Study
 
@@ -18,7 +18,7 @@ _COUNTED_AHEAD = 1000
 class AuditQuery(Paging):
     user: str = Field("", max_length=200, description="Part of a user's name.")
     patient: str = Field("", max_length=400, description="A whole patient id, also of a deleted patient.")
-    study_id: int | None = Field(None, ge=1, le=MAX_ID)
+    study_id: RowId | None = None
     act: Act | None = None
     since: date | None = Field(None, description="The first day, in UTC.")
     until: date | None = Field(None, description="The last.")

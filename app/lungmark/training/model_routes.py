@@ -8,7 +8,7 @@ from lungmark.core.api import ADMINS_ONLY, CurrentCaller, CurrentSite, Db, Id, P
 from lungmark.core.database import find
 from lungmark.core.pages import render
 from lungmark.detect.model_file import MAX_BYTES
-from lungmark.training import exchange, promotion, service
+from lungmark.training import model_files, promotion, service
 from lungmark.training.model_schemas import ModelOut, PromotionOut, PromotionRequest, RollbackRequest
 from lungmark.training.schemas import RunOut
 
@@ -60,14 +60,14 @@ def list_promotions(db: Db, paging: Annotated[Paging, Query()]) -> Page[Promotio
 @api.get("/models/{model_id}/file", response_class=Response, dependencies=ADMINS_ONLY)
 def export_model(site: CurrentSite, db: Db, model_id: Id) -> Response:
     """Weights and counts, with no patient data and no code."""
-    data = exchange.export_model(site.blobs, find(db, analyses.Model, model_id))
+    data = model_files.export_model(site.blobs, find(db, analyses.Model, model_id))
     return attachment(data, f"lungmark-model-{model_id}.safetensors")
 
 
 @api.post("/models", status_code=201, max_body_size=MAX_BYTES, dependencies=ADMINS_ONLY)
 def import_model(site: CurrentSite, db: Db, file: UploadFile) -> ModelOut:
     """An exported model. Compare it, and then promote it."""
-    return _described(db, exchange.import_model(db, site.blobs, file.file.read()))
+    return _described(db, model_files.import_model(db, site.blobs, file.file.read()))
 
 
 @pages.get("/models")

@@ -2,10 +2,10 @@
 
 import logging
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
+from lungmark.core.database import newest
 from lungmark.core.site import Site
 from lungmark.problems import Conflict
 from lungmark.reading import service as reading
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def current(db: Session) -> Policy:
-    choice = _latest(db)
+    choice = newest(db, PolicyChoice)
     return Policy.model_validate(choice.policy if choice else {})
 
 
@@ -30,7 +30,7 @@ def consider_retraining(site: Site, _: int) -> None:
     """In the worker, after each signature and each run."""
     try:
         with site.transaction() as db:
-            if (choice := _latest(db)) and _is_due(db, policy := current(db)):
+            if (choice := newest(db, PolicyChoice)) and _is_due(db, policy := current(db)):
                 run = service.start_run(db, choice.user_id, policy.run)
                 # Another worker may have come to the same conclusion.
                 if not _is_due(db, policy, but_for=run.id):
@@ -40,14 +40,7 @@ def consider_retraining(site: Site, _: int) -> None:
 
 
 def _is_due(db: Session, policy: Policy, but_for: int = 0) -> bool:
-    trainings = sa.select(TrainingRun).where(
-        TrainingRun.id != but_for, TrainingRun.series.any(held_out=False)
-    )
-    last = db.scalar(trainings.order_by(TrainingRun.id.desc()).limit(1))
+    last = newest(db, TrainingRun, TrainingRun.id != but_for, TrainingRun.series.any(held_out=False))
     if policy.retrain_every is None or (last and not last.is_over):
         return False
     return reading.signatures_since(db, last.created_at if last else None) >= policy.retrain_every
-
-
-def _latest(db: Session) -> PolicyChoice | None:
-    return db.scalar(sa.select(PolicyChoice).order_by(PolicyChoice.id.desc()).limit(1))

@@ -6,16 +6,14 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.analysis import service as analyses
-from lungmark.core.database import find, now, page_of
+from lungmark.core.database import find, newest, now, page_of
 from lungmark.problems import Conflict
 from lungmark.studies import service as studies
 from lungmark.training.tables import Comparison, Promotion
 
 
 def latest_comparison(db: Session, model_id: int) -> Comparison | None:
-    return db.scalar(
-        sa.select(Comparison).filter_by(model_id=model_id).order_by(Comparison.id.desc()).limit(1)
-    )
+    return newest(db, Comparison, Comparison.model_id == model_id)
 
 
 def obstacle(db: Session, comparison: Comparison | None) -> str | None:
@@ -56,8 +54,7 @@ def roll_back(db: Session, user_id: int, model_id: int | None) -> Promotion:
     active = analyses.lock_active(db)
     if model_id not in (None, active.id):
         raise Conflict(f"Model {model_id} is not the active one. It may have been rolled back already.")
-    standing = sa.select(Promotion).filter_by(rolled_back_at=None).order_by(Promotion.id.desc())
-    promotion = db.scalar(standing.limit(1))
+    promotion = newest(db, Promotion, Promotion.rolled_back_at.is_(None))
     if promotion is None or promotion.model_id != active.id:
         raise Conflict(f"There is nothing to roll back: no promotion made model {active.id} active.")
     replaced = find(db, analyses.Model, promotion.replaced_id)

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from lungmark.core.api import MAX_ID, Input
+from lungmark.core.api import Input, RowId
 from lungmark.detect.scope import is_in_scope
 from lungmark.studies.service import Series
 
@@ -20,7 +20,7 @@ class Selection(Input):
     scanners: list[Annotated[str, Field(max_length=1000)]] = Field(
         [], max_length=100, description="As `/scanners` names them. Empty is all."
     )
-    reader_ids: list[Annotated[int, Field(ge=1, le=MAX_ID)]] = Field(
+    reader_ids: list[RowId] = Field(
         [], max_length=1000, description="Whose reads count. Empty is everyone's."
     )
     include_out_of_scope: bool = Field(False, description="Also children, and slices thicker than 3 mm.")
@@ -46,4 +46,4 @@ def in_scope(series: Series) -> bool:
     study = series.study
     born, scanned = study.patient.birth_date, study.acquired_at
     age_years = (scanned.date() - born).days / _DAYS_A_YEAR if born and scanned else None
-    return study.synthetic or is_in_scope(max(series.thickness_mm or 0, series.spacing_mm[0]), age_years)
+    return study.synthetic or is_in_scope(series.slice_mm, age_years)

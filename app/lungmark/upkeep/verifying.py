@@ -70,7 +70,7 @@ def _fault(blobs: Blobs, wanted: inventory.Wanted) -> str | None:
 
 
 def _database_faults(db: Session) -> list[str]:
-    """PostgreSQL checks its own pages as it reads them."""
+    """PostgreSQL has no such command. With `data_checksums` on, it checks each page that it reads."""
     if not is_sqlite(db):
         return []
     said = db.scalars(sa.text("PRAGMA integrity_check"))
