@@ -139,7 +139,8 @@ def listener(site, admin, **settings):
 @needs_dicom_tools
 def test_the_listener_is_off_until_enabled_and_lets_in_only_its_callers(site, admin):
     assert admin.get("/receiving").json()["listen"] is False
-    assert admin.put("/receiving", json={"listen": True}).status_code == 422
+    refused = admin.put("/receiving", json={"listen": True})
+    assert (refused.status_code, refused.json()["detail"].startswith("list who may call")) == (422, True)
     with listener(site, admin) as call:
         assert call("echoscu").returncode == 0
         assert "Calling AE Title Not Recognized" in call("echoscu", by="FAR").stderr

@@ -39,7 +39,7 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:
-        causes = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10]]
+        causes = [_cause(each["loc"], each["msg"]) for each in error.errors()[:10]]
         return _answer(request, HTTPStatus.UNPROCESSABLE_ENTITY, "; ".join(causes))
 
     @app.exception_handler(HTTPException)
@@ -66,6 +66,12 @@ def handle_errors(app: FastAPI) -> None:
         response = _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, FAULT)
         response.headers.update({"Cache-Control": "no-store", "Content-Security-Policy": POLICY})
         return response
+
+
+def _cause(place: tuple[str | int, ...], message: str) -> str:
+    """A rule of ours about the whole request says all that is needed."""
+    said = message.removeprefix("Value error, ")
+    return said if len(place) == 1 and said != message else f"{'.'.join(map(str, place))}: {said}"
 
 
 def _answer(request: Request, status: HTTPStatus, detail: str, **members: object) -> Response:

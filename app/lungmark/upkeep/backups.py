@@ -151,7 +151,8 @@ def _require_unused(db: Session, site: Site) -> None:
         for table in ("users", "studies", "audit_entries")
     ):
         raise Conflict(
-            "The site that the settings name is in use, and is never overwritten. Name an empty one."
+            "The site that the settings name is in use, and is never overwritten. Set LUNGMARK_DATA_DIR to "
+            "an empty folder, and LUNGMARK_DATABASE_URL and LUNGMARK_S3_URL, if you use them, to empty ones."
         )
     if jobs.live_workers(db, site.settings.worker_timeout_s):
         raise Conflict("The site that the settings name is running. Stop its servers and workers first.")
