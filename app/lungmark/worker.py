@@ -16,7 +16,7 @@ from lungmark.exchange.fetching import fetch
 from lungmark.exchange.listener import keep_listening
 from lungmark.exchange.sending import deliver
 from lungmark.exchange.tables import Delivery, Fetch
-from lungmark.reporting.registrations import register_pair
+from lungmark.reporting import registrations
 from lungmark.reporting.service import compare_exams
 from lungmark.studies.erasing import erase
 from lungmark.studies.identity.correcting import import_held
@@ -37,7 +37,7 @@ HANDLERS: dict[Job, Handler] = {
     Job.FETCH: FailsVisibly(fetch, partial(errands.fail, Fetch)),
     Job.SEND: FailsVisibly(deliver, partial(errands.fail, Delivery)),
     Job.COMPARE_EXAMS: compare_exams,
-    Job.REGISTER: register_pair,
+    Job.REGISTER: FailsVisibly(registrations.register_pair, registrations.fail),
 }
 
 

@@ -70,7 +70,7 @@ def schedule(db: Session, arrival: Arrival, after_s: float) -> None:
     due_at = now() + timedelta(seconds=after_s)
     if arrival.due_at is None or due_at < arrival.due_at:
         enqueue(db, arrival, after_s)
-    arrival.due_at, arrival.fault, arrival.attempts = due_at, None, 0
+    arrival.due_at, arrival.fault = due_at, None
 
 
 def enqueue(db: Session, arrival: Arrival, after_s: float) -> None:

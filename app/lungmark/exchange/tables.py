@@ -50,7 +50,6 @@ class Arrival(Record):
     priority: Mapped[int]
     is_prior: Mapped[bool]
     due_at: Mapped[datetime | None]
-    attempts: Mapped[int] = mapped_column(default=0)
     fault: Mapped[str | None]
 
     files: Mapped[list["ArrivedFile"]] = relationship(order_by="ArrivedFile.id", viewonly=True)

@@ -1,12 +1,10 @@
 """Aligning a series with a prior, once, in the worker."""
 
-import logging
-
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
-from lungmark.core.blobs import Blobs
+from lungmark.core.blobs import Blobs, sealed, unsealed
 from lungmark.core.database import find, lock, now
 from lungmark.core.site import Site
 from lungmark.imaging.registration import Alignment, NoCommonLungs, register
@@ -15,8 +13,6 @@ from lungmark.reporting.exams import reference
 from lungmark.reporting.tables import Registration, Stage
 from lungmark.studies.service import Series, Study, load_volume
 
-log = logging.getLogger(__name__)
-
 
 def asked_for(db: Session, series: Series, prior: Series) -> Registration:
     """Queued, if it is not yet."""
@@ -24,7 +20,7 @@ def asked_for(db: Session, series: Series, prior: Series) -> Registration:
     if found := db.scalar(sa.select(Registration).filter_by(**pair)):
         came_back = [each.pixels_back_at for each in map(reference, (series, prior)) if each.pixels_back_at]
         if found.stage is Stage.FAILED and any(moment > found.created_at for moment in came_back):
-            found.stage, found.attempts, found.created_at = Stage.WAITING, 0, now()
+            found.stage, found.created_at = Stage.WAITING, now()
             jobs.enqueue(db, jobs.Job.REGISTER, found.id)
         return found
     db.execute(sa.update(Study).filter_by(id=series.study_id).values(opened=Study.opened))
@@ -37,7 +33,7 @@ def asked_for(db: Session, series: Series, prior: Series) -> Registration:
 
 def alignment_of(db: Session, blobs: Blobs, registration: Registration) -> Alignment | None:
     return (
-        Alignment.from_bytes(blobs.get(key_of(db, registration)))
+        Alignment.from_bytes(unsealed(blobs.get(key_of(db, registration))))
         if registration.stage is Stage.DONE
         else None
     )
@@ -45,17 +41,17 @@ def alignment_of(db: Session, blobs: Blobs, registration: Registration) -> Align
 
 def register_pair(site: Site, registration_id: int) -> None:
     with site.transaction() as db:
-        row = lock(db, Registration, registration_id)
-        if row.stage is not Stage.WAITING:
-            return
-        row.attempts += 1
-        if row.attempts > jobs.MAX_ATTEMPTS:
-            row.stage = Stage.FAILED
-            return
-    with jobs.uncounted_if_cut_off(site.engine, Registration.attempts, registration_id):
+        row = find(db, Registration, registration_id)
+    if row.stage is Stage.WAITING:
         stage = _align(site, row)
         with site.transaction() as db:
             lock(db, Registration, registration_id).stage = stage
+
+
+def fail(site: Site, registration_id: int, _: str) -> None:
+    with site.transaction() as db:
+        if (row := lock(db, Registration, registration_id)).stage is Stage.WAITING:
+            row.stage = Stage.FAILED
 
 
 def _align(site: Site, row: Registration) -> Stage:
@@ -66,7 +62,7 @@ def _align(site: Site, row: Registration) -> Stage:
                 load_volume(site.blobs, find(db, Series, each))
                 for each in (row.prior_series_id, row.series_id)
             )
-        site.blobs.put(key, register(prior, current).to_bytes())
+        site.blobs.put(key, sealed(register(prior, current).to_bytes()))
     except (NoCommonLungs, Gone):
         return Stage.FAILED
     return Stage.DONE

@@ -25,7 +25,6 @@ class Registration(Record):
     series_id: Mapped[int] = mapped_column(owned_by("series.id"))
     prior_series_id: Mapped[int] = mapped_column(owned_by("series.id"))
     stage: Mapped[Stage] = mapped_column(default=Stage.WAITING)
-    attempts: Mapped[int] = mapped_column(default=0)
 
 
 class Worksheet(Table):

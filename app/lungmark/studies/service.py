@@ -88,12 +88,11 @@ def note_signature(db: Session, study_id: int, user_id: int | None, series_ids: 
     db.execute(sa.update(Series).where(Series.id.in_(series_ids)).values(late=False))
 
 
-def mark_stale(db: Session) -> bool:
-    """The analysed series of every study that no one has opened. Says if there are any."""
+def mark_stale(db: Session) -> None:
+    """The analysed series of every study that no one has opened."""
     unopened = Series.study_id.in_(sa.select(Study.id).where(~Study.opened))
     scorable = (Series.status == Status.ANALYSED) & Series.pixels_dropped_at.is_(None)
-    db.execute(sa.update(Series).where(_CURRENT, unopened, scorable).values(stale=True, attempts=0))
-    return count_stale(db) > 0
+    db.execute(sa.update(Series).where(_CURRENT, unopened, scorable).values(stale=True))
 
 
 def count_stale(db: Session) -> int:

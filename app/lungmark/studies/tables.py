@@ -178,7 +178,6 @@ class Series(Record):
     status: Mapped[Status] = mapped_column(default=Status.QUEUED)
     status_reason: Mapped[str | None]
     finding_count: Mapped[int | None]
-    attempts: Mapped[int] = mapped_column(default=0)
     # Another model has become active. The findings of the last one stay on show until it is scored again.
     stale: Mapped[bool] = mapped_column(server_default=sa.false(), index=True)
     # The id of the model whose findings it shows.

@@ -4,7 +4,6 @@ A job is a kind and the id of a row. It is queued in the transaction that makes 
 once: a handler makes it exactly once by writing its whole result in one transaction that checks the row.
 """
 
-from lungmark.core.jobs.attempts import MAX_ATTEMPTS, uncounted_if_cut_off
 from lungmark.core.jobs.backlogs import backlogs
 from lungmark.core.jobs.heartbeats import live_workers
 from lungmark.core.jobs.queue import (
@@ -17,14 +16,12 @@ from lungmark.core.jobs.queue import (
 )
 
 __all__ = [
-    "MAX_ATTEMPTS",
     "Job",
     "Priority",
     "backlogs",
     "enqueue",
     "forget_finished",
     "live_workers",
-    "uncounted_if_cut_off",
     "unfinished_since",
     "upgrade",
 ]

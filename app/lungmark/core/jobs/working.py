@@ -4,15 +4,15 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
 
 from lungmark.core.jobs import heartbeats, queue
-from lungmark.core.jobs.attempts import insist
 from lungmark.core.jobs.backlogs import with_work
 from lungmark.core.jobs.failures import FailsVisibly, Handler
 from lungmark.core.jobs.queue import Job, Priority, Waiting
@@ -97,7 +97,7 @@ class _Worker:
             handle(job, row_id, faults)
 
         # The heartbeat comes first, or another worker would take this one for dead.
-        insist(self._engine, partial(heartbeats.beat, worker=self.name))
+        self._insist(partial(heartbeats.beat, worker=self.name))
         DBOS.launch()
         for job in self._handlers:
             DBOS.register_queue(job, worker_concurrency=1, polling_interval_sec=_DBOS_POLL_S)
@@ -150,7 +150,7 @@ class _Worker:
                 longest_s = _LONGEST_PAUSE_IN_OUTAGE_S if is_outage(error) else _LONGEST_PAUSE_S
                 faults = min(faults + 1, _MOST_FAULTS)
                 again = partial(queue.enqueue, job=job, row_id=row_id, priority=priority, faults=faults)
-                insist(self._engine, partial(again, after_s=min(2**faults, longest_s)))
+                self._insist(partial(again, after_s=min(2**faults, longest_s)))
 
     def _handle_apart(self, workflow: str, job: Job, row_id: int) -> None:
         """DBOS's own count will not do here: it also rises for a job that was only waiting for its turn."""
@@ -163,3 +163,15 @@ class _Worker:
         log.error("Job %s %d is given up. %s", job, row_id, _CRASHED)
         if isinstance(handler, FailsVisibly):
             handler.fail(self._site, row_id, _CRASHED)
+
+    def _insist(self, write: Callable[[Session], object]) -> None:
+        """For a write that must outlast an outage."""
+        while True:
+            try:
+                with self._site.transaction() as db:
+                    write(db)
+                return
+            except Exception as error:
+                if not is_outage(error):
+                    raise
+                time.sleep(1)
