@@ -16,7 +16,7 @@ def explain(site: Site, finding_id: int) -> None:
         if finding.saliency is not None:
             return
         analysis = find(db, Analysis, finding.analysis_id)
-        volume = studies.load_volume(site.blobs, find(db, studies.Series, analysis.series_id))
-    found = saliency(finder_of(site, analysis.model_id), volume, finding.sphere)
+        pixels = studies.StoredVolume(site.blobs, find(db, studies.Series, analysis.series_id))
+    found = saliency(finder_of(site, analysis.model_id), pixels, finding.sphere)
     with site.transaction() as db:
         find(db, Finding, finding_id).saliency = asdict(found)

@@ -10,7 +10,7 @@ from lungmark.detect.finder import Finder
 from lungmark.imaging.blocks import BLOCK_PX, blocks_at, tile
 from lungmark.imaging.sphere import Sphere
 from lungmark.imaging.texture import texture_features
-from lungmark.imaging.volume import AIR_HU, Volume
+from lungmark.imaging.volume import AIR_HU, Pixels, Volume
 
 _CELLS = 9
 _LUNG_HU = -850
@@ -25,7 +25,7 @@ class Saliency:
     falls: list[list[float]]
 
 
-def saliency(finder: Finder, volume: Volume, finding: Sphere) -> Saliency:
+def saliency(finder: Finder, volume: Pixels, finding: Sphere) -> Saliency:
     """It asks only for scores, so it explains any learner's head, and the networks before it."""
     width_mm = max(_LEAST_WIDTH_MM, 2 * finding.diameter_mm)
     whole = _around(volume, finding, reach_mm=min(1.1 * width_mm, 40))
@@ -42,7 +42,7 @@ def saliency(finder: Finder, volume: Volume, finding: Sphere) -> Saliency:
     return Saliency(width_mm, (log_odds[0] - log_odds[1:]).reshape(_CELLS, _CELLS).round(3).tolist())
 
 
-def _around(volume: Volume, finding: Sphere, reach_mm: float) -> Volume:
+def _around(volume: Pixels, finding: Sphere, reach_mm: float) -> Volume:
     """A part of the volume whose blocks are blocks of the whole."""
     geometry, unit = volume.geometry, np.array([1, BLOCK_PX, BLOCK_PX])
     centre, reach = geometry.to_index(finding.centre_mm), reach_mm / np.array(geometry.spacing_mm)
