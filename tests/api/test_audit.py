@@ -1,6 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
+from lungmark.accounts import throttle
 from tests.api.readers import Reader
 from tests.servers import upload
 
@@ -21,6 +22,10 @@ def test_it_says_who_saw_changed_exported_and_deleted_what(admin, radiologist, c
     assert reader.change(marks={"m": {"diameter_mm": -1}}).status_code == 422
     assert admin.patch(reader.path, json={}).status_code == 403
     radiologist.get(f"{reader.path}/report.txt").raise_for_status()
+    radiologist.patch(f"{reader.path}/report", json={}).raise_for_status()
+    (x, y, z), uid = study["series"][0]["origin_mm"], study["series"][0]["series_uid"]
+    marks = f"seriesuid,coordX,coordY,coordZ,diameter_mm\n{uid},{x},{y},{z},6\n"
+    admin.post("/marks", files={"file": ("marks.csv", marks)}).raise_for_status()
     assert radiologist.delete("/patients/2").status_code == 403
     expected = [
         ("admin", "changed", "Import a series"),
@@ -28,6 +33,8 @@ def test_it_says_who_saw_changed_exported_and_deleted_what(admin, radiologist, c
         ("reader", "changed", "Change read, read 1"),
         ("admin", "refused", "Change read, read 1"),
         ("reader", "exported", "Get report as text, read 1"),
+        ("reader", "changed", "Answer, read 1"),
+        ("admin", "changed", "Import marks"),
         ("reader", "refused", "Delete patient, patient 2"),
     ]
     assert trail(admin, patient="MRN-7") == expected
@@ -50,6 +57,18 @@ def test_the_database_refuses_to_rewrite_it(site, admin, statement):
     admin.get("/studies")
     with pytest.raises(sa.exc.DBAPIError, match="only ever added"), site.transaction() as db:
         db.execute(sa.text(statement))
+
+
+def test_wrong_tokens_and_paused_sign_ins_are_entered_once(admin, anonymous, monkeypatch):
+    monkeypatch.setattr(throttle, "_MOST_FOR_A_NAME", 0)
+    for _ in range(2):
+        assert anonymous.get("/api/v1/studies", headers={"Authorization": "Bearer wrong"}).status_code == 401
+        assert anonymous.post("/sign-in", data={"name": "admin", "password": "wrong"}).status_code == 429
+    assert anonymous.get("/api/v1/studies").status_code == 401
+    assert [what for *_, what in trail(admin, act="refused")] == [
+        "Use a token that is not valid",
+        "Sign in after too many wrong passwords",
+    ]
 
 
 @pytest.mark.local_only

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from lungmark.accounts import credentials
 from lungmark.accounts.tables import Credential, Purpose
+from lungmark.audit import service as audit
 from lungmark.core.access import Caller
 from lungmark.core.api import CurrentSite
 from lungmark.core.database import now
@@ -24,6 +25,20 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 
 def authenticate(request: Request, site: CurrentSite, bearer: Bearer) -> None:
+    try:
+        _identify(request, site, bearer)
+    except NotSignedIn:
+        if bearer:
+            enter_refusal(request, site, "Use a token that is not valid")
+        raise
+
+
+def enter_refusal(request: Request, site: Site, what: str) -> None:
+    with site.transaction() as db:
+        audit.record_once(db, audit.Actor(None, address_of(request)), audit.Act.REFUSED, what)
+
+
+def _identify(request: Request, site: Site, bearer: HTTPAuthorizationCredentials | None) -> None:
     """Find the caller by token or by session. A browser sends its cookie unasked, so changes need more."""
     secret = bearer.credentials if bearer else request.cookies.get(SESSION_COOKIE, "")
     csrf_token = None if bearer else credentials.digest(f"csrf {secret}")

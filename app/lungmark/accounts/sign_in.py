@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
 from lungmark.accounts import oidc, passwords
-from lungmark.accounts.guard import SESSION_COOKIE, address_of
+from lungmark.accounts.guard import SESSION_COOKIE, address_of, enter_refusal
 from lungmark.core.api import CurrentSite, Db
 from lungmark.core.pages import render
 from lungmark.problems import Forbidden, Invalid, NoAnswer, NotFound, TooManyAttempts
@@ -51,6 +51,8 @@ def sign_in(
     try:
         secret = passwords.sign_in(site, name, password, address_of(request))
     except (Invalid, TooManyAttempts) as problem:
+        if isinstance(problem, TooManyAttempts):
+            enter_refusal(request, site, "Sign in after too many wrong passwords")
         return render(request, "sign_in.html", problem.status, error=str(problem), name=name)
     return _enter(request, secret, wanted)
 

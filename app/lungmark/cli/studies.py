@@ -55,7 +55,9 @@ def import_(
     if marks_in:
         study_ids = [study.id for study in result.items]
         with progress_bar() as progress:
-            outcome = importing.import_marks(site, marks_in, study_ids, signed=signed, progress=progress)
+            outcome = importing.import_marks(
+                site, marks_in, study_ids, signed=signed, by=COMMAND_LINE, progress=progress
+            )
         report_skipped(outcome.skipped, usable=True)
         output.print(outcome.or_refusal().summary)
 

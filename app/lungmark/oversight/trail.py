@@ -32,8 +32,8 @@ _BY_ROUTE = {
     Act.CHANGED: "reopen_follow_up sign_out",
     Act.EXPORTED: "download_findings download_read export_follow_ups export_marks export_model send_findings "
     "send_read get_report_as_json get_report_as_pdf get_report_as_text",
-    # An import makes its own entries, and the rest tell nothing of any patient.
-    None: "import_studies "
+    # The first three make their own entries, and the rest tell nothing of any patient.
+    None: "answer import_marks import_studies "
     "touch_session get_workers get_reading_mode list_scanners get_acceptance list_pacs get_receiving "
     "get_listener list_peers count_troubles list_runs get_run get_policy list_models get_model "
     "list_promotions list_users list_tokens get_system get_storage",

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from lungmark.audit import service as audit
 from lungmark.core.api import CurrentCaller, CurrentSite, Db, Id, attachment
 from lungmark.core.database import find
 from lungmark.core.pages import render
@@ -37,6 +38,8 @@ def answer(site: CurrentSite, caller: CurrentCaller, read_id: Id, answers: Answe
     """Choose the guideline, give facts, link nodules or confirm them as new or gone, override, or write."""
     with site.transaction() as db:
         worksheets.change(db, site.blobs, caller.id, read_id, answers)
+        subject = find(db, studies.Study, find(db, Read, read_id).study_id).as_subject
+        audit.record(db, audit.Actor.of(caller), audit.Act.CHANGED, f"Answer, read {read_id}", subject)
     return _report(site, caller, read_id)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from sqlalchemy.orm import Session
 
 from lungmark.accounts import service as accounts
+from lungmark.audit import service as audit
 from lungmark.core.access import Role
 from lungmark.core.database import find, lock
 from lungmark.core.site import Site
@@ -44,7 +45,13 @@ class Marked:
 
 
 def import_marks(
-    site: Site, file: MarkFile, study_ids: Sequence[int] = (), *, signed: bool, progress: Progress = unwatched
+    site: Site,
+    file: MarkFile,
+    study_ids: Sequence[int] = (),
+    *,
+    signed: bool,
+    by: audit.Actor,
+    progress: Progress = unwatched,
 ) -> MarksImported:
     """Those of `study_ids` that a signed table does not name are signed as having no nodule."""
     marked: dict[tuple[int, str], Marked] = defaultdict(Marked)
@@ -89,6 +96,9 @@ def import_marks(
         progress("Storing marks", done, len(marked))
         with site.transaction() as db:
             outcomes.append(record(db, study_id, reader, each, signed=signed))
+            audit.record(
+                db, by, audit.Act.CHANGED, "Import marks", find(db, studies.Study, study_id).as_subject
+            )
     return MarksImported(
         marks=sum(len(set(nodules)) for each in marked.values() for nodules in each.nodules.values()),
         reads=len(marked),

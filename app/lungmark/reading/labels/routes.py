@@ -3,7 +3,8 @@ from shutil import copyfileobj
 
 from fastapi import APIRouter, Response, UploadFile
 
-from lungmark.core.api import ADMINS_ONLY, CurrentSite, Db, attachment
+from lungmark.audit.service import Actor
+from lungmark.core.api import ADMINS_ONLY, CurrentCaller, CurrentSite, Db, attachment
 from lungmark.reading.labels import exporting, importing, mark_files
 from lungmark.reading.labels.schemas import MarksImported
 
@@ -11,7 +12,9 @@ api = APIRouter(tags=["Marks"], dependencies=ADMINS_ONLY)
 
 
 @api.post("/marks", max_body_size=mark_files.MAX_BYTES)
-def import_marks(site: CurrentSite, file: UploadFile, signed: bool = False) -> MarksImported:
+def import_marks(
+    site: CurrentSite, caller: CurrentCaller, file: UploadFile, signed: bool = False
+) -> MarksImported:
     """LUNA16's CSV or LIDC's XML. With `signed`, they are all the nodules of the series that it names."""
     with site.scratch() as folder:
         path = folder / (
@@ -19,7 +22,8 @@ def import_marks(site: CurrentSite, file: UploadFile, signed: bool = False) -> M
         )
         with path.open("wb") as copy:
             copyfileobj(file.file, copy)
-        return importing.import_marks(site, mark_files.read(path), signed=signed).or_refusal()
+        marks = mark_files.read(path)
+        return importing.import_marks(site, marks, signed=signed, by=Actor.of(caller)).or_refusal()
 
 
 @api.get("/marks", response_class=Response)
