@@ -70,6 +70,8 @@ services:
   # Each gets a /data of its own from the image.
   more-workers:
     <<: *worker
+    # No PACS can reach them, so they must not report that the site is listening.
+    command: [worker, --no-listener]
     scale: ${MORE_WORKERS:-0}
 
   database:

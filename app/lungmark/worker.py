@@ -41,8 +41,8 @@ HANDLERS: dict[Job, Handler] = {
 }
 
 
-def run_worker(site: Site, stop: threading.Event) -> None:
+def run_worker(site: Site, stop: threading.Event, *, listens: bool = True) -> None:
     install_starter(site)
-    for duty in (keep_listening, keep_house):
+    for duty in (keep_house, keep_listening) if listens else (keep_house,):
         threading.Thread(target=duty, args=(site, stop), daemon=True).start()
     work(site, HANDLERS, stop)

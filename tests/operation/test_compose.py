@@ -78,6 +78,10 @@ def test_only_the_server_and_the_listener_are_published_and_on_loopback(tmp_path
 def test_opening_the_listener_and_adding_workers_opens_nothing_else(tmp_path):
     configured = services(tmp_path, DICOM_ADDRESS="192.0.2.7", MORE_WORKERS=2)
     assert configured["more-workers"]["scale"] == 2
+    assert [("--no-listener" in configured[each]["command"]) for each in ("worker", "more-workers")] == [
+        False,
+        True,
+    ]
     assert published(configured) == {("web", "127.0.0.1", "8000"), ("worker", "192.0.2.7", "11112")}
 
 

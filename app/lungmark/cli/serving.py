@@ -64,7 +64,10 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def worker(child: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
+def worker(
+    listener: Annotated[bool, typer.Option(help="Not for a worker that no PACS can reach.")] = True,
+    child: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
     """Run a further background worker, for analysis and training."""
     stop = threading.Event()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
@@ -84,7 +87,7 @@ def worker(child: Annotated[bool, typer.Option(hidden=True)] = False) -> None:
     from lungmark.worker import run_worker
 
     start_logging()
-    run_worker(open_site(), stop)
+    run_worker(open_site(), stop, listens=listener)
     # A job in hand has been passed on, and must not hold up the exit.
     os._exit(0)
 
