@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from lungmark.imaging.morphology import Mask, convex_hull, dilated, eroded, grown_within, regions
 
@@ -44,7 +44,7 @@ def _air_in_body(hu: NDArray[np.int16], pixel_mm: float) -> Mask:
     """All air but the room's and the table's. Going slice by slice keeps the mouth from letting them in."""
     radius = BODY_RADIUS_MM / pixel_mm
     solid = np.stack([eroded(image >= AERATED_BELOW_HU, radius) for image in hu])
-    objects, _ = ndimage.label(solid)
+    objects, _ = scipy.ndimage.label(solid)
     sizes = np.bincount(objects[solid], minlength=1)
     solid[solid] = (sizes > sizes.max() / 10)[objects[solid]]
 
@@ -85,15 +85,15 @@ def _airway(cores: Mask, hu: NDArray[np.int16], slice_mm: float, pixel_mm: float
         labels, areas = regions(image)
         gas_areas = np.bincount(labels[image & (hu[index] < AIRWAY_BELOW_HU)], minlength=len(areas))
         narrow[index] = ((areas * pixel_mm**2 < AIRWAY_AREA_MM2) & (gas_areas > areas / 2)).take(labels)
-    tubes, _ = ndimage.label(narrow)
-    lengths_mm = [0.0] + [(z.stop - z.start) * slice_mm for z, _, _ in ndimage.find_objects(tubes)]
+    tubes, _ = scipy.ndimage.label(narrow)
+    lengths_mm = [0.0] + [(z.stop - z.start) * slice_mm for z, _, _ in scipy.ndimage.find_objects(tubes)]
     narrow[narrow] = (np.array(lengths_mm) >= AIRWAY_LENGTH_MM)[tubes[narrow]]
     return narrow
 
 
 def _lung_pieces(cores: Mask, hu: NDArray[np.int16], voxel_mm3: float) -> Mask:
     """The connected pieces of `cores` that are lung and not gas."""
-    pieces, count = ndimage.label(cores)
+    pieces, count = scipy.ndimage.label(cores)
     deep = np.stack([eroded(image, 1.5) for image in cores])
     square = np.ones((3, 3), dtype=np.uint8)
     specks = np.stack(

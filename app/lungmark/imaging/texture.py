@@ -1,8 +1,10 @@
 """The five texture features of a block."""
 
+from functools import cache
+
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import fft
 
 from lungmark.imaging.blocks import BLOCK_PX
 
@@ -14,8 +16,11 @@ FEATURE_NAMES = (
     "spectral_entropy",
 )
 
-# At this size two matrix products are several times quicker than a fast transform.
-_DCT = fft.dct(np.eye(BLOCK_PX), norm="ortho", axis=0)
+
+@cache
+def _dct() -> NDArray[np.float64]:
+    """At this size two matrix products are several times quicker than a fast transform."""
+    return np.asarray(scipy.fft.dct(np.eye(BLOCK_PX), norm="ortho", axis=0))
 
 
 def texture_features(blocks_hu: NDArray[np.int16]) -> NDArray[np.float64]:
@@ -24,7 +29,7 @@ def texture_features(blocks_hu: NDArray[np.int16]) -> NDArray[np.float64]:
     mean = x.mean(axis=1)
     # Without its mean a block has no DC term, and a flat block has no rounding noise to pass for texture.
     deviation = x - mean[:, None]
-    ac = np.abs(_DCT @ deviation.reshape(-1, BLOCK_PX, BLOCK_PX) @ _DCT.T).reshape(x.shape)[:, 1:]
+    ac = np.abs(_dct() @ deviation.reshape(-1, BLOCK_PX, BLOCK_PX) @ _dct().T).reshape(x.shape)[:, 1:]
     activity = ac.sum(axis=1)
     share = np.divide(ac, activity[:, None], out=np.zeros_like(ac), where=ac > 0)
     entropy = -np.vecdot(share, np.log2(share, out=np.zeros_like(share), where=share > 0))

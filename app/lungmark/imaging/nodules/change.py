@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage, optimize
 
 from lungmark.imaging.nodules.tracing import MOST_LUNG_HU
 from lungmark.imaging.sphere import Point
@@ -50,7 +50,9 @@ def overlaid_ratio(then: Seen, now: Seen) -> float:
     def gains(shift_mm: Floats) -> Floats:
         return after(offsets_mm + shift_mm / 2) - before(offsets_mm - shift_mm / 2)
 
-    shift_mm = optimize.least_squares(gains, np.full(3, 0.1), loss="soft_l1", f_scale=0.05, max_nfev=15).x
+    shift_mm = scipy.optimize.least_squares(
+        gains, np.full(3, 0.1), loss="soft_l1", f_scale=0.05, max_nfev=15
+    ).x
     gained_mm3 = float(gains(shift_mm) @ weights * np.prod(reach_mm * (steps[1] - steps[0])))
     is_inner = np.linalg.norm(offsets_mm, axis=1) < 0.7 * radius_mm
     density = max(0.1, *(float(np.percentile(each(offsets_mm[is_inner]), 75)) for each in (before, after)))
@@ -62,7 +64,7 @@ def _tissue_around(seen: Seen, radius_mm: float, slice_mm: float) -> Callable[[F
     """From offsets (x, y, z) to shares of tissue, blurred as in slices of `slice_mm`."""
     near = seen.pixels.crop(seen.pixels.geometry.box_around(seen.centre_mm, 1.5 * radius_mm + slice_mm + 12))
     blur_mm = np.array([math.sqrt(_BLUR_MM**2 + (slice_mm**2 - seen.slice_mm**2) / 8), _BLUR_MM, _BLUR_MM])
-    hu = ndimage.gaussian_filter(
+    hu = scipy.ndimage.gaussian_filter(
         near.hu.clip(-1100, 100).astype(np.float32), (blur_mm / near.geometry.spacing_mm).tolist()
     )
     away_mm = np.linalg.norm(near.geometry.centres_mm() - seen.centre_mm, axis=-1) - radius_mm
@@ -70,7 +72,7 @@ def _tissue_around(seen: Seen, radius_mm: float, slice_mm: float) -> Callable[[F
     lung_hu = np.median(lung) if lung.size else _USUAL_LUNG_HU
     tissue = (hu - lung_hu) / (_TISSUE_HU - lung_hu)
     return lambda offsets_mm: np.asarray(
-        ndimage.map_coordinates(
+        scipy.ndimage.map_coordinates(
             tissue, near.geometry.to_index(offsets_mm + seen.centre_mm).T, np.float64, order=1, mode="nearest"
         )
     )

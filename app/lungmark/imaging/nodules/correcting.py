@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.nodules.axes import THIN_MM
@@ -24,7 +24,7 @@ def resized(outline: Outline, grid: Geometry, *, grow: bool) -> Outline | None:
     step_mm = 1.01 * max(grid.spacing_mm[0 if grid.spacing_mm[0] <= THIN_MM else 1 :])
     near = grid.cropped(grid.box_around(outline.corners_mm, step_mm))
     mask = outline.on(near)
-    turned = ndimage.distance_transform_edt(mask != grow, near.spacing_mm) <= step_mm
+    turned = scipy.ndimage.distance_transform_edt(mask != grow, near.spacing_mm) <= step_mm
     return Outline.trimmed(turned if grow else ~turned, near)
 
 

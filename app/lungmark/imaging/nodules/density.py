@@ -3,8 +3,8 @@
 from enum import StrEnum
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.morphology import Mask
@@ -24,7 +24,7 @@ class NoduleType(StrEnum):
 def suggested_type(hu: NDArray[np.float32], mask: Mask, body: Mask, geometry: Geometry) -> NoduleType:
     """Mostly by the middle of its widest slice, which blur thins least. `body` is `mask` less blur."""
     z = mask.sum(axis=(1, 2)).argmax()
-    depth_mm = ndimage.distance_transform_edt(mask[z], geometry.spacing_mm[1:])
+    depth_mm = scipy.ndimage.distance_transform_edt(mask[z], geometry.spacing_mm[1:])
     tissue = np.mean(hu[z][depth_mm >= min(_BLURRED_MM, 0.7 * depth_mm.max())] > _SOFT_TISSUE_HU)
     solid = np.mean(hu[body] > SOLID_HU)
     if tissue >= 0.8 and solid >= 0.5:

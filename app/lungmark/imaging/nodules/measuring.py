@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from lungmark.imaging.morphology import Mask
 from lungmark.imaging.nodules.axes import axes_mm
@@ -72,8 +72,8 @@ def _filled_share(near: Volume, hu: NDArray[np.float32], mask: Mask) -> NDArray[
     density but keeps its sum, so voxels at the rim count by how far they are from lung towards nodule.
     """
     spacing_mm = near.geometry.spacing_mm
-    depth_mm = ndimage.distance_transform_edt(mask, spacing_mm)
-    away_mm = ndimage.distance_transform_edt(~mask, spacing_mm)
+    depth_mm = scipy.ndimage.distance_transform_edt(mask, spacing_mm)
+    away_mm = scipy.ndimage.distance_transform_edt(~mask, spacing_mm)
     lung = hu[(away_mm > _RIM_MM) & (hu < MOST_LUNG_HU)]
     # In its middle; or, if that is a cavity or has been erased, wherever it is dense.
     core_hu = max(np.percentile(hu[depth_mm >= 0.7 * depth_mm.max()], 65), np.percentile(hu[mask], 96))
@@ -82,7 +82,7 @@ def _filled_share(near: Volume, hu: NDArray[np.float32], mask: Mask) -> NDArray[
     share = (hu - lung_hu) / (core_hu - lung_hu)
     rim_mm = max(_RIM_MM, *spacing_mm)
     whole = (depth_mm > rim_mm) | _ground_glass(mask, share, spacing_mm)
-    spilt = (away_mm <= rim_mm) & ~ndimage.binary_dilation(whole | (~mask & (share > _FAINT)))
+    spilt = (away_mm <= rim_mm) & ~scipy.ndimage.binary_dilation(whole | (~mask & (share > _FAINT)))
     filled = np.where(mask, np.where(whole, 1, np.clip(share, 0, 1.05)), spilt * np.maximum(share, -_FAINT))
     return filled.astype(np.float64)
 
@@ -91,7 +91,7 @@ def _ground_glass(mask: Mask, share: NDArray[np.floating], spacing_mm: tuple[flo
     """The faint parts of an outline that reach too far from its dense part to be the blur of that."""
     # However thick the slices, the next one may hold no more than blur.
     steps_mm = np.minimum(spacing_mm, 1).tolist()
-    far = mask & (ndimage.distance_transform_edt(share < 0.5, steps_mm) > _BLUR_MM)
+    far = mask & (scipy.ndimage.distance_transform_edt(share < 0.5, steps_mm) > _BLUR_MM)
     if not far.any():
         return far
-    return mask & (ndimage.distance_transform_edt(~far, steps_mm) <= _BLUR_MM)
+    return mask & (scipy.ndimage.distance_transform_edt(~far, steps_mm) <= _BLUR_MM)

@@ -4,8 +4,8 @@ Positions are (z, y, x), in millimetres from the first voxel.
 """
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 Floats = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Rays:
 
     def hu_at(self, points: Floats) -> Floats:
         index = np.moveaxis(points / self._spacing_mm, -1, 0)
-        return ndimage.map_coordinates(self._hu, index, np.float64, order=1, mode="nearest")
+        return scipy.ndimage.map_coordinates(self._hu, index, np.float64, order=1, mode="nearest")
 
     def cast(self, centre: Floats) -> Floats:
         """HU by direction and step."""

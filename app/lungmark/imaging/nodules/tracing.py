@@ -8,9 +8,8 @@ where the click was.
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
-from scipy.spatial import ConvexHull, QhullError
 
 from lungmark.imaging.nodules.outline import Outline
 from lungmark.imaging.nodules.rays import REACH_MM, STEPS_MM, Floats, Rays
@@ -40,7 +39,7 @@ class _Guess:
 
 @dataclass(frozen=True)
 class _Body:
-    hull: ConvexHull
+    hull: "scipy.spatial.ConvexHull"
     visible_hu: float
     dense_hu: float
     guess: _Guess
@@ -61,14 +60,16 @@ def trace(pixels: Pixels, point_mm: ArrayLike) -> Outline | None:
     # Just past the hull, what is faint is the nodule's blur, and what is dense is something else.
     blur = (beyond_mm < 0.4 + 0.05 * body.guess.radius_mm) & (hu < body.dense_hu)
     mask = ((hu > body.visible_hu) & (blur | (beyond_mm < 0.1))) | (beyond_mm < -1)
-    pieces, _ = ndimage.label(mask)
+    pieces, _ = scipy.ndimage.label(mask)
     return Outline.trimmed(mask & (pieces == np.bincount(pieces[mask], minlength=1).argmax()), part.geometry)
 
 
 def smoothed(volume: Volume, sigma_mm: tuple[float, float, float]) -> NDArray[np.float32]:
     """With bone and contrast taken as soft tissue, or they would bleed into the lung."""
     hu = np.clip(volume.hu, -1200, 150).astype(np.float32)
-    return ndimage.gaussian_filter(hu, np.divide(sigma_mm, volume.geometry.spacing_mm).tolist(), truncate=2.5)
+    return scipy.ndimage.gaussian_filter(
+        hu, np.divide(sigma_mm, volume.geometry.spacing_mm).tolist(), truncate=2.5
+    )
 
 
 def _settle(rays: Rays, click: Floats) -> _Body | None:
@@ -99,8 +100,8 @@ def _look(rays: Rays, guess: _Guess) -> _Body | None:
     has_halo = len(halo) >= _LEAST_FREE_RAYS and _radius(halo - centre) > _radius(surface - centre) + _HALO_MM
     surface, visible = (halo, _HALO) if has_halo else (surface, _VISIBLE_EDGE)
     try:
-        hull = ConvexHull(surface)
-    except QhullError:
+        hull = scipy.spatial.ConvexHull(surface)
+    except scipy.spatial.QhullError:
         return None
     middle = _centroid(hull)
     core_hu = np.percentile(rays.hu_at(middle + np.multiply.outer([0.2, 0.4, 0.6], surface - middle)), 60)
@@ -116,7 +117,7 @@ def _edge_hu(lung_hu: float, core_hu: float, share: float, most_hu: float) -> fl
     return lung_hu + min(share * (core_hu - lung_hu), most_hu)
 
 
-def _centroid(hull: ConvexHull) -> Floats:
+def _centroid(hull: "scipy.spatial.ConvexHull") -> Floats:
     apex = hull.points.mean(axis=0)
     tetrahedra = hull.points[hull.simplices] - apex
     return np.array(
@@ -124,7 +125,7 @@ def _centroid(hull: ConvexHull) -> Floats:
     )
 
 
-def _beyond(hull: ConvexHull, points: Floats) -> NDArray[np.float32]:
+def _beyond(hull: "scipy.spatial.ConvexHull", points: Floats) -> NDArray[np.float32]:
     """How far points lie past the hull's faces; less than 0 inside."""
     faces, rows = hull.equations.astype(np.float32), points.reshape(-1, 3).astype(np.float32)
     batches = np.split(rows, range(4096, len(rows), 4096))

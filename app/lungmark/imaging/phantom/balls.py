@@ -1,7 +1,7 @@
 """A solid ball in lung as a scanner would show it, to check volumetry against a known size."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.volume import Volume
@@ -23,6 +23,8 @@ def scanned_ball(
     ]
     inside = squares[0][:, None, None] + squares[1][:, None] + squares[2] <= (diameter_mm / 2) ** 2
     filled = inside.reshape(slices, _FINER, rows, _FINER, columns, _FINER).mean(axis=(1, 3, 5))
-    hu = _LUNG_HU + (_TISSUE_HU - _LUNG_HU) * ndimage.gaussian_filter(filled, (blur_mm / spacing).tolist())
+    hu = _LUNG_HU + (_TISSUE_HU - _LUNG_HU) * scipy.ndimage.gaussian_filter(
+        filled, (blur_mm / spacing).tolist()
+    )
     noisy = np.rint(hu + random.normal(0, noise_hu, shape)).astype(np.int16)
     return Volume(noisy, Geometry((slices, rows, columns), spacing_mm, (x, y, z)))

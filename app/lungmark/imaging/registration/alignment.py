@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 import safetensors.numpy
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
 from lungmark.imaging.geometry import Geometry
 
@@ -32,7 +32,7 @@ class Alignment:
         """Points (..., 3) as (x, y, z)."""
         index = self.grid.to_index(points_mm).reshape(-1, 3).T
         shifts = [
-            ndimage.map_coordinates(self.shift_mm[..., axis], index, order=1, mode="nearest")
+            scipy.ndimage.map_coordinates(self.shift_mm[..., axis], index, order=1, mode="nearest")
             for axis in range(3)
         ]
         return np.asarray(

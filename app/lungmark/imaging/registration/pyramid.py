@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from lungmark.imaging.geometry import Geometry
 from lungmark.imaging.lung_air import find_lung_air
@@ -39,7 +39,7 @@ class Level:
         lungs = find_lung_air(hu.astype(np.int16), FINEST_MM, FINEST_MM)
         if not lungs.any():
             return None
-        (extent,) = ndimage.find_objects(lungs.view(np.uint8))
+        (extent,) = scipy.ndimage.find_objects(lungs.view(np.uint8))
         ends = [[part.start for part in extent], [part.stop for part in extent]]
         box = geometry.box_around(geometry.to_patient(ends), _MARGIN_MM)
         padding = [(0, -size % CELL) for size in hu[box].shape]
@@ -55,15 +55,16 @@ class Level:
 
     def structure(self) -> Floats:
         """Vessels and edges, whatever the lung's own density, which changes with the breath."""
-        detail = self.hu - ndimage.uniform_filter(self.hu, 5)
+        detail = self.hu - scipy.ndimage.uniform_filter(self.hu, 5)
         return np.asarray(
-            detail / np.sqrt(np.abs(ndimage.uniform_filter(detail**2, 5)) + _NOISE_HU**2), np.float32
+            detail / np.sqrt(np.abs(scipy.ndimage.uniform_filter(detail**2, 5)) + _NOISE_HU**2), np.float32
         )
 
     def weights(self) -> Floats:
         """The lungs with their vessels and edge. The ribs slide over them, and so count for nothing."""
         return np.asarray(
-            np.minimum(2.5 * ndimage.uniform_filter(self.lungs, 3), 1) * (self.scanned > 0.99), np.float32
+            np.minimum(2.5 * scipy.ndimage.uniform_filter(self.lungs, 3), 1) * (self.scanned > 0.99),
+            np.float32,
         )
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
-from scipy import ndimage, signal
+import scipy
 
 from lungmark.imaging.registration.alignment import Alignment
 from lungmark.imaging.registration.pyramid import CELL, Floats, Level, coarser_grid, pooled, stretched
@@ -50,7 +50,7 @@ def _whole_shift(moving: Level, fixed: Level) -> Floats:
     """The one under which the lungs overlap best, counting only what both scans cover."""
 
     def over_shifts(of_moving: Floats, of_fixed: Floats) -> Floats:
-        return np.asarray(signal.correlate(of_moving, of_fixed, method="fft"))
+        return np.asarray(scipy.signal.correlate(of_moving, of_fixed, method="fft"))
 
     both = over_shifts(moving.lungs, fixed.lungs)
     slices = [level.scanned.max(axis=(1, 2)) for level in (moving, fixed)]
@@ -88,13 +88,15 @@ class _Pair:
             costs.append(
                 pooled(np.where(np.isnan(cost), np.float32(0.5) * self._weights, cost), self._per_cell)
             )
-        smooth_costs = ndimage.uniform_filter(np.array(costs), (1, 3, 3, 3))
+        smooth_costs = scipy.ndimage.uniform_filter(np.array(costs), (1, 3, 3, 3))
         trust = pooled(self._weights, self._per_cell) + 1e-3
         chosen = np.zeros_like(shift)
         for coupling in _COUPLINGS:
             pull = (moves**2).sum(axis=1)[:, None, None, None] - 2 * np.tensordot(moves, chosen, 1)
             best = np.moveaxis(moves[(smooth_costs + coupling * pull).argmin(axis=0)], -1, 0)
-            chosen = ndimage.gaussian_filter(best * trust, (0, 1, 1, 1)) / ndimage.gaussian_filter(trust, 1)
+            chosen = scipy.ndimage.gaussian_filter(
+                best * trust, (0, 1, 1, 1)
+            ) / scipy.ndimage.gaussian_filter(trust, 1)
         return np.asarray(chosen * self._step_mm, np.float32)
 
     def descend(self, shift: Floats) -> Floats:
@@ -113,7 +115,7 @@ class _Pair:
         )
         wanted = np.einsum("ij...,j...->i...", curvature, shift) - push
         for _ in range(20):
-            around = ndimage.uniform_filter(shift, (1, 3, 3, 3), mode="nearest")
+            around = scipy.ndimage.uniform_filter(shift, (1, 3, 3, 3), mode="nearest")
             shift = np.einsum("...ij,j...->i...", inverse, wanted + _STIFFNESS * around)
         return shift
 
@@ -121,7 +123,7 @@ class _Pair:
         """Away from the lungs' edge, which any two chests have in common."""
         warped, weights = self._compared(shift)
         inside = (weights > 0) & (
-            ndimage.minimum_filter(ndimage.maximum_filter(self._fixed.lungs, 3), 7) > 0.5
+            scipy.ndimage.minimum_filter(scipy.ndimage.maximum_filter(self._fixed.lungs, 3), 7) > 0.5
         )
         return (
             float(np.corrcoef(warped[inside], self._structures[1][inside])[0, 1])
@@ -136,4 +138,4 @@ class _Pair:
 
     def _warped(self, shift: Floats, values: Floats) -> Floats:
         places = self._places + stretched(shift / self._step_mm, self._per_cell)
-        return np.asarray(ndimage.map_coordinates(values, places, order=1, cval=np.nan), np.float32)
+        return np.asarray(scipy.ndimage.map_coordinates(values, places, order=1, cval=np.nan), np.float32)
