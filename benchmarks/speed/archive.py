@@ -23,7 +23,7 @@ SIGNED_EVERY = 4
 def backup(stage):
     with stage.new_site(worker=True) as site:
         study = site.analyse(stage.scan("small"))
-        for given in stage.inputs("studies", 1, 3):
+        for given in stage.inputs("studies", 1, 2):
             copies_of(site, study, given.amount - site.get("/studies")["total"])
             folder = stage.folder()
             for feature in ("Backup", "Backup, with nothing new"):
@@ -39,7 +39,7 @@ def backup(stage):
 def retraining(stage):
     with stage.new_site(worker=True) as site:
         study = site.analyse(stage.scan("small"))
-        for given in stage.inputs("studies", 12, 40):
+        for given in stage.inputs("studies", 12, 30):
             _add_studies(site, study, given.amount - site.get("/studies")["total"])
             yield from _exports(site, given, stage.folder() / "table.csv")
             yield from _through_rest(site, given)

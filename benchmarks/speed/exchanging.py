@@ -27,7 +27,7 @@ def exchange(stage):
         )
         until(lambda: site.get("/receiving/listener")["listening"])
         peer = add_peer(site.api, orthanc.dimse)
-        for given in stage.inputs("slices", 30, 100):
+        for given in stage.inputs("slices", 20, 50):
             pushed, stowed, fetched = (stage.copy(stage.scan("usual"), given.amount) for _ in range(3))
             peer_s = cost_of(partial(_push, fetched, "ORTHANC", orthanc.dicom_port)).wall_s
             cost = site.in_worker(partial(_push, pushed, "LUNGMARK", orthanc.lungmark_port))

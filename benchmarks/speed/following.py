@@ -37,8 +37,9 @@ def registration(stage):
         prior = stage.copy(scan, given.amount, PixelSpacing=pixel_mm)
         peers_s = {"Detection": stage.detection_in_python(given.size).wall_s}
         yield Row("Registration", PYTHON, given, in_new_process(calls.register, prior, scan), peers_s, 1)
-        cost = site.as_command("compare", prior, scan, "--json", prints='"nodules"')
-        yield Row("Registration, with detection on both exams", COMMAND, given, cost)
+        if given.size != "large":
+            cost = site.as_command("compare", prior, scan, "--json", prints='"nodules"')
+            yield Row("Registration, with detection on both exams", COMMAND, given, cost)
         shutil.rmtree(prior)
 
 

@@ -27,7 +27,7 @@ def upload(stage):
         site.delete(site.upload(stage.scan("small")))
         for given, suffix, scan in _encodings(stage):
             cost = median_of(partial(_into_lungmark, site, scan), enough_s=2)
-            yield Row(UPLOAD + suffix, REST, given, cost, _into_orthanc(stage, files_of(scan)), 2)
+            yield Row(UPLOAD + suffix, REST, given, cost, _into_orthanc(stage, given, files_of(scan)), 2)
             if not suffix:
                 yield Row(UPLOAD, COMMAND, given, site.as_command("import", scan, prints="1 new series"))
                 site.delete(site.newest())
@@ -46,7 +46,7 @@ def _into_lungmark(site, scan):
     return cost
 
 
-def _into_orthanc(stage, files):
+def _into_orthanc(stage, given, files):
     def send(connections):
         os.sync()
         with ThreadPoolExecutor(connections) as threads:
@@ -56,5 +56,5 @@ def _into_orthanc(stage, files):
         return cost
 
     with Orthanc(stage.folder()) as orthanc:
-        ways = {"Orthanc": 1, "Orthanc, four at once": 4}
+        ways = {"Orthanc": 1} | ({} if given.size == "large" else {"Orthanc, four at once": 4})
         return {name: median_of(partial(send, each), enough_s=2).wall_s for name, each in ways.items()}

@@ -2,10 +2,11 @@
 
 import pandas as pd
 from sklearn.neural_network import MLPClassifier
+from sslearn.wrapper import TriTraining
 
 from benchmarks.measuring import cost_of_command, in_new_process
 from benchmarks.speed import calls
-from benchmarks.speed.rows import COMMAND, PYTHON, Row
+from benchmarks.speed.rows import COMMAND, PYTHON, Input, Row
 from lungmark import learn
 from tests.servers import LUNGMARK
 
@@ -17,34 +18,30 @@ LIKE_THE_PEER = {
 
 
 def learners(stage):
-    ours = [
-        ("`TriTraining`", learn.TriTraining(), 4),
-        ("`TriTraining` of MLPs", learn.TriTraining(**LIKE_THE_PEER, estimate="literal"), 4),
-        ("`PLTriTraining`", learn.PLTriTraining(), 1),
-        ("`PLTriTraining` of MLPs", learn.PLTriTraining(**LIKE_THE_PEER), 1),
-    ]
     for given in stage.inputs("unlabelled rows", 10_000, 100_000):
+        ours = [("`TriTraining`", learn.TriTraining(), 4), ("`PLTriTraining`", learn.PLTriTraining(), 1)]
         peers_s, peers_accuracy = {}, ""
-        # A million rows would take it minutes.
-        if given.size != "large":
-            cost, accuracy = _fit(_peer(), given)
+        # Any fit of MLPs takes many seconds, so they are compared at one size.
+        if given.size == "usual":
+            cost, accuracy = _fit(TriTraining(MLPClassifier(random_state=0)), given)
             peers_s, peers_accuracy = {"sslearn": cost.wall_s}, f" ({accuracy:.1%})"
+            ours += [
+                ("`TriTraining` of MLPs", learn.TriTraining(**LIKE_THE_PEER, estimate="literal"), 4),
+                ("`PLTriTraining` of MLPs", learn.PLTriTraining(**LIKE_THE_PEER), 1),
+            ]
         for feature, learner, target in ours:
-            cost, accuracy = _fit(learner.set_params(random_state=0), given)
+            cost, accuracy = _fit(learner, given)
             yield Row(feature, PYTHON, given, cost, peers_s, target, f"{accuracy:.1%}{peers_accuracy}")
-
-    for given in stage.inputs("rows", 200, 1000):
-        (X, y), _ = calls.problem(given.amount // 5, given.amount - given.amount // 5)
-        pd.DataFrame(X).assign(label=y).to_csv(table := stage.folder() / "table.csv", index=False)
-        cost = cost_of_command([LUNGMARK, "compare-learners", table, "--folds", 2], "2 folds")
-        yield Row("Comparing every learner, in two folds", COMMAND, given, cost)
-
-
-def _peer():
-    from sslearn.wrapper import TriTraining
-
-    return TriTraining(MLPClassifier(random_state=0), random_state=0)
+    if "small" in stage.sizes:
+        yield _every_learner(stage.folder() / "table.csv")
 
 
 def _fit(learner, given):
-    return in_new_process(calls.fit, learner, given.amount)
+    return in_new_process(calls.fit, learner.set_params(random_state=0), given.amount)
+
+
+def _every_learner(table):
+    (X, y), _ = calls.problem(40, 160)
+    pd.DataFrame(X).assign(label=y).to_csv(table, index=False)
+    cost = cost_of_command([LUNGMARK, "compare-learners", table, "--folds", 2], "2 folds")
+    return Row("Comparing every learner, in two folds", COMMAND, Input("small", len(y), "rows"), cost)

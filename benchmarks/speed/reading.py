@@ -127,6 +127,8 @@ def reporting(read, given):
 
     def open_draft():
         page.goto(f"{read.path}/report")
+        shown(page, "#paper img")
+        page.locator("#paper img").first.evaluate("(figure) => figure.scrollIntoView()")
         page.wait_for_function("() => document.querySelector('#paper img')?.naturalWidth", polling=10)
 
     def download_pdf():

@@ -45,13 +45,19 @@ def viewer(stage):
                 ours, peers = _costs(page, f"/studies/{study['id']}", "scroll", "window", "mip"), {}
                 box = page.locator("#axial-image").bounding_box()
             with _cornerstone(scan, stage.folder(), box) as url:
-                with site.page(browser) as page:
-                    peers["Cornerstone3D, WebGL"] = _costs(page, url, "scroll", "window", "mip")
-                with site.page(browser) as page:
-                    peers["Cornerstone3D, CPU"] = _costs(page, f"{url}&cpu", "scroll", "window")
+                for name, (query, steps) in _renderers(given).items():
+                    with site.page(browser) as page:
+                        peers[f"Cornerstone3D, {name}"] = _costs(page, url + query, *steps)
             for step, (feature, target) in ROWS.items():
                 peers_s = {name: costs[step].wall_s for name, costs in peers.items() if step in costs}
                 yield Row(feature, PAGE, given, ours[step], peers_s, target)
+
+
+def _renderers(given):
+    """A large series takes each a minute to load, so one stands for both, and builds no volume for a MIP."""
+    if given.size == "large":
+        return {"WebGL": ("", ["scroll", "window"])}
+    return {"WebGL": ("", ["scroll", "window", "mip"]), "CPU": ("&cpu", ["scroll", "window"])}
 
 
 def _costs(page, url, *steps):
