@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 import traceback
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,22 +23,23 @@ from benchmarks.speed.rows import SIZES, Results
 from benchmarks.speed.stage import Stage
 from benchmarks.speed.table import line_of, rewrite
 
-# Those from `detection` on share a site, whose worker would otherwise idle beside the others.
-PARTS = {
-    "start": starting.start,
-    "backup": archive.backup,
-    "retraining": archive.retraining,
-    "learners": learning.learners,
-    "folder": importing.folder,
-    "upload": importing.upload,
-    "exchange": exchanging.exchange,
-    "detection": detecting.detection,
-    "viewer": viewing.viewer,
-    "outlining": reading.outlining,
-    "marks": reading.marks,
-    "registration": following.registration,
-    "history": following.history,
-}
+# Each act has a stage of its own, so that the site which the first shares does not idle beside the second.
+ACTS = (
+    {
+        "start": starting.start,
+        "folder": importing.folder,
+        "upload": importing.upload,
+        "exchange": exchanging.exchange,
+        "detection": detecting.detection,
+        "viewer": viewing.viewer,
+        "outlining": reading.outlining,
+        "marks": reading.marks,
+        "registration": following.registration,
+        "history": following.history,
+    },
+    {"backup": archive.backup, "retraining": archive.retraining, "learners": learning.learners},
+)
+PARTS = [part for act in ACTS for part in act]
 
 
 def asked_for():
@@ -51,18 +53,25 @@ def asked_for():
     return parser.parse_args()
 
 
+def chosen(asked):
+    for act in ACTS:
+        with (
+            TemporaryDirectory() as scratch,
+            Stage(Path(scratch), asked.small.resolve(), asked.usual.resolve(), asked.sizes) as stage,
+        ):
+            yield from ((part, rows(stage)) for part, rows in act.items() if part in asked.only)
+
+
 def main(asked):
     results, began, failed = Results(asked.results, PARTS), time.monotonic(), []
-    parts = [part for part in PARTS if part in asked.only]
-    with (
-        TemporaryDirectory() as scratch,
-        Stage(Path(scratch), asked.small.resolve(), asked.usual.resolve(), asked.sizes) as stage,
-    ):
-        for number, part in enumerate(parts, 1):
-            print(f"{part}: {number} of {len(parts)}, after {time.monotonic() - began:.0f} s", flush=True)
+    with closing(chosen(asked)) as parts:
+        for number, (part, rows) in enumerate(parts, 1):
+            print(
+                f"{part}: {number} of {len(asked.only)}, after {time.monotonic() - began:.0f} s", flush=True
+            )
             results.forget(part, asked.sizes)
             try:
-                for row in PARTS[part](stage):
+                for row in rows:
                     results.add(part, row)
                     print(f"  {line_of(row)}", flush=True)
             except Exception:

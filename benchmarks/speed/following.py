@@ -72,11 +72,15 @@ def history(stage):
     (read := Read(site, exams[0])).outline(NODULES)
     read.sign()
     for given in stage.inputs("earlier exams", 1, 2):
-        while len(exams) <= given.amount:
-            exams.append(_next_exam(site, study, exams[-1], len(exams)))
+        # The job that follows a signature would ask for an alignment of its own.
+        site.await_quiet()
+        signed = len(exams)
+        for number in range(signed, given.amount + 1):
+            exams.append(_next_exam(site, study, exams[-1], number))
             _align(site, *(each["series"][0] for each in exams[-2:]))
-            (read := Read(site, exams[-1])).outline(NODULES)
-            if len(exams) <= given.amount:
+        for exam in exams[signed:]:
+            (read := Read(site, exam)).outline(NODULES)
+            if exam is not exams[-1]:
                 read.sign()
         site.await_quiet()
         assert [len(each["earlier"]) for each in read.report()["report"]["nodules"]] == [
