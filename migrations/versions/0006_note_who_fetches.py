@@ -1,4 +1,4 @@
-"""Note who fetches, and leave counting crashes to the queue"""
+"""Note who fetches and whose a received series is, and leave counting crashes to the queue"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ def upgrade() -> None:
     op.add_column(
         "fetches", sa.Column("user_id", sa.Integer(), sa.ForeignKey("users.id")), inline_references=True
     )
+    op.add_column("arrivals", sa.Column("identity", sa.String()))
     op.drop_column("deliveries", "unfinished")
     op.drop_column("fetches", "unfinished")
-    op.drop_column("training_runs", "attempts")
+    for table in ("arrivals", "registrations", "series", "training_runs"):
+        op.drop_column(table, "attempts")

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pydicom
 import pytest
 import sqlalchemy as sa
 
@@ -14,6 +15,7 @@ from lungmark.studies import erasing, importing
 from lungmark.studies.originals import study_folder
 from lungmark.upkeep import retention
 from lungmark.upkeep.verifying import verify
+from tests.api.exchanging import stow
 from tests.api.readers import Reader
 from tests.servers import mark_nodules, upload
 
@@ -55,10 +57,16 @@ def years_pass(site, monkeypatch, work):
 
 
 @pytest.mark.both_backends
-def test_nothing_is_left_of_a_deleted_patient_and_all_of_another(site, admin, add, chest, read, work, later):
+def test_nothing_is_left_of_a_deleted_patient_and_all_of_another(
+    site, admin, add, chest, read, work, later, tmp_path
+):
     other, alias = add(chest(2).files), add(chest(3, PatientName="Zyxwright^Q").files[:3])
     admin.post(f"/patients/{alias['patient']['id']}/merge", json={"into": 1, "reason": "Zyxwright twice"})
     work()
+    unimported = pydicom.dcmread(chest(1, **NAMED).files[0])
+    unimported.StudyInstanceUID = "1.2.7"
+    unimported.save_as(tmp_path / "unimported.dcm")
+    stow(admin, [tmp_path / "unimported.dcm"]).raise_for_status()
     assert len(files_of(site, read)) > 40
     assert admin.delete(f"/patients/{alias['patient']['id']}").status_code == 409
     assert admin.delete("/patients/1").status_code == 204

@@ -106,7 +106,8 @@ def _arrival_for(db: Session, instance: dicom.Instance, intake: studies.Intake) 
         arrival = held(db, *same)
     if arrival is None:
         label = f"{instance.series.label} of patient {instance.patient.patient_id or 'without an id'}"
-        arrival = Arrival(study_uid=study_uid, series_uid=series_uid, label=label)
+        identity = studies.identity_of(instance.patient, study_uid)
+        arrival = Arrival(study_uid=study_uid, series_uid=series_uid, label=label, identity=identity)
         db.add(arrival)
     arrival.priority, arrival.is_prior = intake.priority, intake.is_prior
     db.flush()

@@ -47,6 +47,7 @@ class Arrival(Record):
     study_uid: Mapped[str]
     series_uid: Mapped[str]
     label: Mapped[str]
+    identity: Mapped[str | None]
     priority: Mapped[int]
     is_prior: Mapped[bool]
     due_at: Mapped[datetime | None]

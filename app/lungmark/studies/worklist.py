@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from lungmark.core.database import is_sqlite, page_of
+from lungmark.core.database import is_sqlite, newest, page_of
 from lungmark.problems import Conflict
 from lungmark.studies.schemas import ScannerOut, SortKey, StudyOut, WorklistQuery
 from lungmark.studies.searching import matching
@@ -70,10 +70,8 @@ def scanners(db: Session) -> list[ScannerOut]:
 
 
 def reading_mode(db: Session) -> ReadingMode:
-    return (
-        db.scalar(sa.select(ModeChoice.mode).order_by(ModeChoice.id.desc()).limit(1))
-        or ReadingMode.CONCURRENT
-    )
+    choice = newest(db, ModeChoice)
+    return choice.mode if choice else ReadingMode.CONCURRENT
 
 
 def require_concurrent_reading(db: Session) -> None:

@@ -31,11 +31,11 @@ def delete_patient(site: Site, actor: audit.Actor, patient_pk: int) -> None:
             audit.record(db, actor, audit.Act.DELETED, "Delete a study with its patient", study.as_subject)
         others = {study.sent_as_pk for study in studies if study.sent_as_pk}
         others.update(db.scalars(sa.select(Correction.claimed_pk).where(Correction.study_id.in_(ids))))
-        received = db.scalars(
-            sa.select(ArrivedFile.key).join(Arrival).where(Arrival.study_uid.in_(uids))
-        ).all()
+        names = sa.select(Patient.identity).where(Patient.id.in_(identities))
+        arrived = Arrival.study_uid.in_(uids) | Arrival.identity.in_(names)
+        received = db.scalars(sa.select(ArrivedFile.key).join(Arrival).where(arrived)).all()
 
-        db.execute(sa.delete(Arrival).where(Arrival.study_uid.in_(uids)))
+        db.execute(sa.delete(Arrival).where(arrived))
         db.execute(sa.delete(Fetch).where(Fetch.study_uid.in_(uids)))
         db.execute(sa.delete(Read).where(Read.study_id.in_(ids)))
         db.execute(sa.delete(Study).where(Study.id.in_(ids)))
