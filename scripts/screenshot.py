@@ -77,7 +77,7 @@ def take_all(lungmark, page, scans):
     read = draft_report(client, shown)
     page.goto(f"{read}/report")
     expect(page.locator("#paper img").first).not_to_have_js_property("naturalWidth", 0)
-    take(page, "report", 980)
+    take(page, "report", 1010)
 
     sign(client, read)
     finished_run(client, client.post("/training-runs").raise_for_status().json()["id"])
