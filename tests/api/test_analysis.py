@@ -248,3 +248,12 @@ def test_a_new_study_does_not_wait_for_a_scan_that_training_has_in_hand(admin, a
     with ThreadPoolExecutor() as worker, tiling._background:
         worker.submit(work).result(timeout=60)
     assert state(admin, study) == ("analysed", None)
+
+
+def test_damaged_features_are_made_again(site, analysed):
+    sound = tiling.blocks_of(site, 1, None)
+    for key in (key for key in site.blobs.sizes("studies") if "blocks-" in key):
+        damaged = bytearray(site.blobs.get(key))
+        damaged[-9] ^= 1
+        site.blobs.put(key, bytes(damaged))
+    assert np.array_equal(tiling.blocks_of(site, 1, None).features, sound.features)

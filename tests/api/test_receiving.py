@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 from pydicom import uid
 
+from lungmark.exchange import arrivals
 from lungmark.exchange.listener import keep_listening
 from tests.api.exchanging import items, stow
 from tests.imaging.dicom.phantom import HU, ct_series, encoded, write
@@ -173,5 +174,21 @@ def test_success_is_answered_only_for_what_is_stored(site, admin, later, monkeyp
             assert call("storescu", *huge).returncode
         assert call("storescu", "-R", "-xs", *report, *files).returncode == 0
     assert len(inbox(site)) == 12
+    later()
+    assert slices_stored(admin) == [12]
+
+
+def test_slices_that_come_during_a_failing_import_are_imported(admin, later, tmp_path, monkeypatch):
+    files = write(tmp_path, ct_series())
+    stow(admin, files[:6])
+
+    def fail_once(*_):
+        patch.undo()
+        stow(admin, files[6:])
+        raise ValueError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(arrivals, "_import", fail_once)
+        later()
     later()
     assert slices_stored(admin) == [12]

@@ -209,6 +209,8 @@ def test_a_whole_chest_is_compared_with_before_a_later_part_of_one(admin, add, e
     drafted = current.solid("a", current.points_mm[0], 7)
     assert [each["date"] for each in drafted["report"]["compared_with"]] == ["2023-01-10"]
     assert "10 Jan 2023" in drafted["questions"][0]["text"]
+    of_the_part = {"verdict": "not_shown", "series_id": priors["items"][0]["series"][0]["id"]}
+    assert "10 Jan 2023" in current.answer(nodules={"a": {"on_prior": of_the_part}})["questions"][0]["text"]
 
 
 def test_a_prior_that_is_being_fetched_is_shown_and_asked_about(admin, exam):
@@ -401,6 +403,10 @@ def test_the_follow_up_list_waits_for_the_end_of_a_second_readers_pass(admin, ra
     ((unread,), (whole,)) = items(radiologist, "/follow-ups"), items(admin, "/follow-ups")
     assert (unread["category"], unread["due_on"], whole["category"]) == (None, whole["due_on"], "3")
     assert whole["recommendation"] not in str(unread) + radiologist.get("/follow-ups.csv").text
+    admin.post("/follow-ups/1/closing", json={"reason": "Biopsied", "outcome": "cancer"}).raise_for_status()
+    (closed,) = items(radiologist, "/follow-ups?show=closed")
+    assert (closed["reason"], closed["outcome"]) == (None, None)
+    admin.delete("/follow-ups/1/closing").raise_for_status()
 
     second = Reader(radiologist, admin.get("/studies/1").json())
     assert items(radiologist, "/follow-ups") == []

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -14,6 +15,7 @@ from lungmark.analysis.tiling import blocks_of, describer_of
 from lungmark.core import jobs
 from lungmark.core.blobs import Blobs, sealed
 from lungmark.core.database import find, lock
+from lungmark.core.jobs.failures import faults_told_to
 from lungmark.core.site import Site
 from lungmark.detect.detector import Detector
 from lungmark.detect.finder import Finder
@@ -61,7 +63,7 @@ def rescore(site: Site, series_id: int) -> None:
     with site.transaction() as db:
         waiting = studies.stale_series(db)
     for each in waiting if series_id in waiting[:1] else ():
-        with suppress(NotFound):
+        with faults_told_to(partial(fail_rescoring, site, each)), suppress(NotFound):
             _score(site, each)
     with site.transaction() as db:
         service.queue_rescoring(db)

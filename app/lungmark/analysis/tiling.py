@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from zstandard import ZstdError
+
 from lungmark.analysis import service
 from lungmark.core.blobs import Blobs, sealed, unsealed
 from lungmark.core.database import find
@@ -45,7 +47,13 @@ def _stored(site: Site, series_id: int, networks_sha256: str | None) -> LungBloc
         series = find(db, studies.Series, series_id)
     if service.lacks_lungs(series):
         return None
-    return LungBlocks.from_bytes(unsealed(site.blobs.get(service.blocks_key(series, networks_sha256))))
+    key = service.blocks_key(series, networks_sha256)
+    try:
+        return LungBlocks.from_bytes(unsealed(site.blobs.get(key)))
+    except ZstdError as error:
+        # Like a missing file, a damaged one is made again from the pixels.
+        site.blobs.delete([key])
+        raise FileNotFoundError(key) from error
 
 
 def _tile(site: Site, series_id: int, networks_sha256: str | None) -> None:

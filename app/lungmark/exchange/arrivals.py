@@ -1,12 +1,14 @@
 """Importing what has arrived. A received file is deleted only once it is stored for good, or by an admin."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.core import jobs
 from lungmark.core.database import find, lock, now
+from lungmark.core.jobs.failures import faults_told_to
 from lungmark.core.site import Site
 from lungmark.exchange import fetching, inbox
 from lungmark.exchange.tables import Arrival, ArrivedFile
@@ -24,7 +26,10 @@ def import_arrived(site: Site, arrival_id: int) -> None:
             inbox.enqueue(db, arrival, (arrival.due_at - now()).total_seconds())
             return
         files = _files(db, arrival_id)
-    _settle(site, arrival, files, _import(site, arrival, files))
+    # Files that come meanwhile are no part of a failure.
+    settle = partial(_settle, site, arrival, files)
+    with faults_told_to(settle):
+        settle(_import(site, arrival, files))
 
 
 def fail(site: Site, arrival_id: int, reason: str) -> None:

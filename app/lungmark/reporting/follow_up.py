@@ -25,6 +25,8 @@ _LEEWAY = timedelta(days=30)
 _WITHHELD = {
     "withheld": True,
     "category": None,
+    "outcome": None,
+    "reason": None,
     "recommendation": "Withheld in second-reader mode, until you end your own pass of this exam.",
 }
 

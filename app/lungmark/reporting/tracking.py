@@ -1,7 +1,7 @@
 """Which of a read's marks is which earlier nodule, and what has become of each."""
 
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import count
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -140,12 +140,10 @@ class Tracking:
         return mark.key in links or not (said is None or isinstance(said, Same))
 
     def _holds(self, said: Present | Unseen) -> bool:
-        """What was said of one prior says nothing of a later, whole one that has arrived since."""
+        """That a nodule is not on one prior says nothing of another that has taken its place."""
         about = find(self._db, Series, said.series_id).study_id
-        later = [*takewhile(lambda each: each.id != about, self.priors)]
-        return later != self.priors and (
-            isinstance(said, Present) or not any(map(exams.shows_whole_lungs, later))
-        )
+        priors = self.priors if isinstance(said, Present) else filter(None, [self.prior])
+        return about in (each.id for each in priors)
 
     def _alignment(self, series_id: int, prior_id: int) -> Alignment | None:
         row = registrations.asked_for(
