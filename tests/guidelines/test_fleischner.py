@@ -31,6 +31,10 @@ NONE = (None, "")
             ((6, 12), ""),
             None,
         ),
+        ([case(SOLID, 9.9, form=Form.JUXTAPLEURAL)], NONE, None),
+        ([case(SOLID, 10, form=Form.JUXTAPLEURAL)], ((3, 3), ""), None),
+        ([case(PART, 9, 4, form=Form.JUXTAPLEURAL)], ((3, 6), ""), None),
+        ([case(GLASS, 9, was=[(274, 9, None)]), case(SOLID, 4)], ((24, 24), ""), None),
         ([case(GLASS, 5.4)], NONE, None),
         ([case(GLASS, 5.5)], ((6, 12), ""), None),
         ([case(PART, 5.4, 2)], NONE, None),
@@ -65,6 +69,16 @@ def test_it_asks_and_does_not_hold_for_everyone(person, fact):
     with pytest.raises(Unanswered, match=fact):
         advice(case(SOLID, 7), **person)
     assert advice(case(GLASS, 7), high_risk=None, age_years=35) == ((6, 12), "")
+
+
+@pytest.mark.parametrize(
+    ("largest", "sequel"),
+    [(case(PART, 14, 7), "by the most suspicious"), (case(SOLID, 12), "18 to 24 months")],
+)
+def test_small_subsolid_nodules_do_not_lead_a_larger_one(largest, sequel):
+    nodules = case(GLASS, 4), case(GLASS, 5), largest
+    leading = of_exam([of_nodule(each, nodules, Person(60, False, False)) for each in nodules])
+    assert sequel in leading.advice.text
 
 
 def test_a_nodule_that_turns_solid_or_gains_in_volume_is_not_discharged():

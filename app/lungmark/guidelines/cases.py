@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
-from lungmark.guidelines.growth import Size
+from lungmark.guidelines.growth import Size, tenths
 from lungmark.imaging.nodules.density import NoduleType
 
 Answer = TypeVar("Answer")
@@ -84,6 +84,11 @@ class Advice:
     months: tuple[int, int] | None = None
     optional: bool = False
     work_up: bool = False
+
+
+def is_lymph_node(form: Form | None, kind: NoduleType | None, size: Size) -> bool:
+    """A nodule at the pleura passes for one only if it is solid and under 10 mm."""
+    return form is Form.JUXTAPLEURAL and kind in (None, NoduleType.SOLID) and tenths(size.diameter_mm) < 100
 
 
 class Unanswered(Exception):

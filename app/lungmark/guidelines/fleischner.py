@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lungmark.guidelines.cases import Advice, Case, Form, Unanswered, needed
+from lungmark.guidelines.cases import Advice, Case, Form, Unanswered, is_lymph_node, needed
 from lungmark.guidelines.growth import tenths
 from lungmark.imaging.nodules.density import NoduleType
 
@@ -28,6 +28,7 @@ SOLID = {
     (True, "6 to 8 mm"): _SEVERAL_SOLID,
     (True, "over 8 mm"): _SEVERAL_SOLID,
 }
+_SEVERAL_SMALL = Advice("CT at 3 to 6 months. If stable, consider CT at 2 and 4 years.", (3, 6))
 # By type, or None for several: under 6 mm, and from 6 mm.
 SUBSOLID = {
     NoduleType.NON_SOLID: (
@@ -40,10 +41,7 @@ SUBSOLID = {
             "CT at 3 to 6 months. If unchanged with a solid part under 6 mm, yearly CT for 5 years.", (3, 6)
         ),
     ),
-    None: (
-        Advice("CT at 3 to 6 months. If stable, consider CT at 2 and 4 years.", (3, 6)),
-        Advice("CT at 3 to 6 months, then by the most suspicious nodule.", (3, 6)),
-    ),
+    None: (_SEVERAL_SMALL, Advice("CT at 3 to 6 months, then by the most suspicious nodule.", (3, 6))),
 }
 
 _NEED_NOTHING = (Form.BENIGN, Form.PROVEN_BENIGN, Form.SECRETIONS, Form.SIMPLE_CYST)
@@ -67,7 +65,9 @@ class Ruling:
 
 def counts(case: Case) -> bool:
     """A typical perifissural nodule needs no follow-up, unless it grows."""
-    return case.form not in _NEED_NOTHING and (case.form is not Form.JUXTAPLEURAL or _grows(case))
+    return case.form not in _NEED_NOTHING and (
+        not is_lymph_node(case.form, case.type, case.size) or _grows(case)
+    )
 
 
 def of_nodule(case: Case, everyone: Sequence[Case], person: Person) -> Ruling:
@@ -93,11 +93,11 @@ def of_nodule(case: Case, everyone: Sequence[Case], person: Person) -> Ruling:
 
 
 def of_exam(rulings: Sequence[Ruling]) -> Ruling:
-    """The most pressing leads."""
+    """The earliest step that is not optional leads. In a tie, small subsolid nodules give way to others."""
 
-    def leisure(ruling: Ruling) -> tuple[bool, tuple[int, int], bool, int]:
-        advice = ruling.advice
-        return advice.months is None, advice.months or (0, 0), advice.optional, -len(advice.text)
+    def leisure(ruling: Ruling) -> tuple[bool, bool, tuple[int, int], bool, int]:
+        advice, months = ruling.advice, ruling.advice.months
+        return months is None, advice.optional, months or (0, 0), advice is _SEVERAL_SMALL, -len(advice.text)
 
     return min(rulings, key=leisure, default=Ruling(NOTHING, "No nodule"))
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import pairwise, takewhile
 from typing import TypeAlias
 
-from lungmark.guidelines.cases import Advice, Case, Category, CystChange, Earlier, Form, needed
+from lungmark.guidelines.cases import Advice, Case, Category, CystChange, Earlier, Form, is_lymph_node, needed
 from lungmark.guidelines.growth import Size, tenths
 from lungmark.imaging.nodules.density import NoduleType
 
@@ -124,7 +124,7 @@ def _first_seen(kind: NoduleType, size: Size, form: Form | None, *, is_new: bool
     if kind is NoduleType.NON_SOLID:
         return _by_size(NON_SOLID, size.diameter_mm, f"Non-solid, {state}")
     if kind is NoduleType.SOLID:
-        if form is Form.JUXTAPLEURAL and tenths(size.diameter_mm) < 100:
+        if is_lymph_node(form, kind, size):
             return Ruling(C2, "Juxtapleural, under 10 mm")
         return _by_size(SOLID_NEW if is_new else SOLID_BASELINE, size.diameter_mm, f"Solid, {state}")
     solid_mm = needed(size.solid_mm, "solid_mm")
