@@ -213,12 +213,22 @@ def test_a_whole_chest_is_compared_with_before_a_later_part_of_one(admin, add, e
     assert "10 Jan 2023" in current.answer(nodules={"a": {"on_prior": of_the_part}})["questions"][0]["text"]
 
 
-def test_a_prior_that_is_being_fetched_is_shown_and_asked_about(admin, exam):
+def test_an_awaited_prior_and_missing_lung_are_asked_about_so_that_no_means_complete(
+    admin, add, work, tmp_path
+):
     add_peer(admin, nowhere(), priors=2)
-    reader = exam("20240110", BASELINE, Manufacturer="Other")
+    files, _ = exam_files(tmp_path, "20240110", BASELINE, Manufacturer="Other")
+    study = add(files[:44] + files[46:])
+    work()
+    reader = Reporter(admin, study)
     assert admin.get("/studies/1/priors").json()["awaited"]
-    reader.answer(guideline="lung_rads")
-    assert reader.asked() == ["hindrance"]
+    (question,) = reader.answer(guideline="lung_rads")["questions"]
+    assert (question["name"], question["text"]) == (
+        "hindrance",
+        "A prior may still be on its way. Some of the lungs may be missing from the images. "
+        "Is the assessment incomplete?",
+    )
+    assert reader.answer(hindrance="not_evaluable")["report"]["assessment"]["category"] == "0"
     assert reader.answer(hindrance="prior_awaited")["report"]["assessment"]["category"] == "0"
     drafted = reader.answer(hindrance="none")
     # The model has flagged nodules, and no one has reviewed them.

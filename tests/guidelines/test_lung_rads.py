@@ -8,6 +8,7 @@ from lungmark.guidelines.cases import Case, Category, CystChange, Earlier, Form,
 from lungmark.guidelines.growth import Size
 from lungmark.guidelines.lung_rads import ORDER, Hindrance, of_exam, of_nodule
 from lungmark.imaging.nodules.density import NoduleType
+from lungmark.reporting.assessing import QUESTIONS
 
 SOLID, PART, GLASS = NoduleType
 
@@ -130,6 +131,18 @@ def test_each_boundary_case_has_its_category(nodule, category):
 def test_a_missing_fact_is_asked_for(nodule, fact):
     with pytest.raises(Unanswered, match=fact):
         of_nodule(nodule)
+
+
+@pytest.mark.parametrize(
+    ("nodule", "fact", "if_yes", "if_no"),
+    [
+        (case(SOLID, 7), "added_signs", "4X", "3"),
+        (case(SOLID, 5.9, was=[(730, 4.0, "2")]), "slow_growth", "4B", "2"),
+    ],
+)
+def test_yes_gives_the_category_that_the_question_names(nodule, fact, if_yes, if_no):
+    assert if_yes in QUESTIONS[fact]
+    assert [of_nodule(replace(nodule, **{fact: said})).category for said in (True, False)] == [if_yes, if_no]
 
 
 def test_the_most_suspicious_leads_and_nothing_puts_off_a_work_up():

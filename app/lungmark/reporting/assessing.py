@@ -16,13 +16,16 @@ from lungmark.reports.contents import Assessment, Course, Facts, Nodule
 
 QUESTIONS = {
     "type": "Is nodule {} solid, part-solid or non-solid?",
-    "form": "Is nodule {} benign by its calcium or fat, juxtapleural, in an airway or a cyst?",
-    "solid_mm": "How large is the solid part of nodule {}?",
+    "form": (
+        "Is nodule {} benign by its calcium or fat, a cyst, in an airway, or typical juxtapleural (solid, "
+        "smooth, and oval, lentiform or triangular)?"
+    ),
+    "solid_mm": "What is the mean diameter of the solid part of nodule {}, in mm?",
     "added_signs": "Are there added signs, such as spiculation or enlarged nodes, that make nodule {} a 4X?",
-    "slow_growth": "Nodule {} has gained over 1.5 mm, though never within a year. Is that true, slow growth?",
+    "slow_growth": "Nodule {} has gained over 1.5 mm, but never within a year. Is it really growing (4B)?",
     "cyst_change": "How has cyst {} changed?",
     "assigned": "No row of Lung-RADS fits nodule {}. Which category do you give it?",
-    "age_years": "How old is the patient?",
+    "age_years": "How many years old was the patient at this exam?",
     "cancer_or_immunosuppression": "Has the patient a known cancer, or immunosuppression?",
     "high_risk": "Is the patient at high risk of lung cancer?",
     "override": (

@@ -44,12 +44,11 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         _describe(site, db, read, nodule, answers)
 
     covered = [each for each in (find(db, Series, name) for name in read.coverage) if not each.retired_at]
-    is_awaited = exams.prior_is_awaited(db, study)
+    is_awaited, unreviewed = exams.prior_is_awaited(db, study), reading.count_unreviewed(db, read)
     questions = [*tracking.questions]
-    if guideline is Guideline.LUNG_RADS and answers.hindrance is None and not answers.override:
-        questions += [
-            Question(name="hindrance", text=text) for text in _doubts(covered, nodules, is_awaited)
-        ][:1]
+    doubts = " ".join(_doubts(covered, nodules, is_awaited))
+    if doubts and guideline is Guideline.LUNG_RADS and answers.hindrance is None and not answers.override:
+        questions.append(Question(name="hindrance", text=f"{doubts} Is the assessment incomplete?"))
     if answers.override and not worksheets.sizes_of(read).items() <= answers.override.marks_mm.items():
         text = "The marks have changed since you set your own assessment. Set it again, or withdraw it."
         questions.append(Question(name="override", text=text))
@@ -66,9 +65,9 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         accession=study.accession,
         exam=_exam(study),
         technique=[*map(_technique, covered)],
-        compared_with=[_exam(each) for each in exams.earlier(db, study) if each.id in compared],
+        compared_with=[_exam(each) for each in tracking.earlier if each.id in compared],
         earlier_study_ids=[each.id for each in tracking.priors],
-        remarks=[*_remarks(db, read, covered, tracking, guideline, is_awaited)],
+        remarks=[*_remarks(read, covered, tracking, guideline, is_awaited, unreviewed)],
         nodules=nodules,
         summary=summary(nodules),
         last_number=tracking.last_number,
@@ -86,7 +85,7 @@ def draft(site: Site, db: Session, read: Read) -> ReportOut:
         answers=answers,
         places=tracking.places,
         aligning=tracking.aligning,
-        unreviewed=reading.count_unreviewed(db, read),
+        unreviewed=unreviewed,
         complete=read.complete or not (read.amends_id or read.consensus),
         digest=hashlib.sha256(report.model_dump_json().encode()).hexdigest()[:16],
     )
@@ -133,22 +132,22 @@ def _describe(site: Site, db: Session, read: Read, nodule: Nodule, answers: Answ
 
 
 def _doubts(covered: list[Series], nodules: list[Nodule], is_awaited: bool) -> Iterator[str]:
-    """Each could make it Lung-RADS 0."""
+    """Each could make it Lung-RADS 0. One answer settles them all, so one question must name them all."""
     if is_awaited:
-        yield "A prior may still be on its way. Is the assessment incomplete without it?"
+        yield "A prior may still be on its way."
     if covered and all(lacks_some_lung(each.limitations) for each in covered):
-        yield "Some of the lungs may be missing from the images. Is the assessment incomplete without them?"
+        yield "Some of the lungs may be missing from the images."
     if sum(each.course is Course.NEW for each in nodules) > _MANY_NEW:
-        yield f"More than {_MANY_NEW} nodules are new. Do they suggest infection?"
+        yield f"More than {_MANY_NEW} nodules are new, which may mean infection."
 
 
 def _remarks(
-    db: Session,
     read: Read,
     covered: list[Series],
     tracking: Tracking,
     guideline: Guideline | None,
     is_awaited: bool,
+    unreviewed: int,
 ) -> Iterator[str]:
     if tracking.study.synthetic:
         yield "This is a synthetic chest."
@@ -156,7 +155,7 @@ def _remarks(
     yield from dict.fromkeys(
         dicom.without_file_names(text) for each in covered for text in (*each.warnings, *each.limitations)
     )
-    if unreviewed := reading.count_unreviewed(db, read):
+    if unreviewed:
         yield f"Findings of the model that were not reviewed, and count for nothing here: {unreviewed}."
     if is_awaited:
         yield "An earlier exam was still being looked for, fetched or analysed."

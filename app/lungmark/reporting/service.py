@@ -97,14 +97,14 @@ def _note_late_priors(db: Session, study: Study) -> None:
 
 
 def _news_of_priors(db: Session, read: Read, report: Report) -> Iterator[str]:
-    study = find(db, Study, read.study_id)
-    for prior in exams.priors(db, study):
+    earlier = exams.earlier(db, find(db, Study, read.study_id))
+    for prior in filter(exams.shows_chest, earlier):
         if prior.id not in report.earlier_study_ids:
             yield f"A prior of {day(prior.acquired_at)} arrived after signing, and has not been compared."
-    if set(report.earlier_study_ids) - {each.id for each in exams.earlier(db, study)}:
+    if set(report.earlier_study_ids) - {each.id for each in earlier}:
         yield "An exam that this report took for a prior has proved to be another patient's."
     if any(
         each.signed_at and read.signed_at and each.signed_at > read.signed_at
-        for each in sightings.last_reads(db, study)
+        for each in sightings.last_reads(db, earlier)
     ):
         yield "An earlier exam's read was signed after this one."

@@ -48,19 +48,19 @@ def nodules_of(db: Session, read: Read) -> list[Nodule]:
     return [as_first_seen(db, mark, number) for number, mark in enumerate(read.marks.values(), 1)]
 
 
-def last_reads(db: Session, study: Study) -> list[Read]:
+def last_reads(db: Session, earlier: list[Study]) -> list[Read]:
     """Of the latest earlier exam that was read. One that is no chest CT counts only with nodules."""
-    for exam in exams.earlier(db, study):
+    for exam in earlier:
         reads = exams.standing_reads(db, exam)
         if reads and (exams.shows_chest(exam) or any(read.marks for read in reads)):
             return reads
     return []
 
 
-def last_number(db: Session, study: Study) -> int:
+def last_number(db: Session, earlier: list[Study]) -> int:
     """That of a nodule that is long gone is not given again."""
     numbers = [0]
-    for exam in exams.earlier(db, study):
+    for exam in earlier:
         reports = [
             Report.model_validate(read.report) for read in exams.standing_reads(db, exam) if read.report
         ]
@@ -71,12 +71,12 @@ def last_number(db: Session, study: Study) -> int:
     return max(numbers)
 
 
-def known_nodules(db: Session, study: Study, reads: list[Read]) -> list[Nodule]:
+def known_nodules(db: Session, earlier: list[Study], reads: list[Read]) -> list[Nodule]:
     """What any of one exam's readers has reported, each nodule once and with a number of its own.
 
     One that a reader has marked is there, though another has called it gone.
     """
-    own = {each.id for each in exams.earlier(db, study)}
+    own = {each.id for each in earlier}
     reported = [(read, nodule) for read in reads for nodule in nodules_of(db, read)]
     known: list[tuple[Read, Nodule]] = []
     for read, nodule in sorted(reported, key=lambda each: (not each[1].now, each[1].course is Course.GONE)):

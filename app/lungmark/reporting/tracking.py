@@ -30,15 +30,17 @@ class Tracking:
         self._db, self._site, self._answers, self._on_priors = db, site, answers, on_priors
         self._alignments: dict[int, Alignment | None] = {}
         self.study = find(db, Study, read.study_id)
-        self.priors, self.last_reads = exams.priors(db, self.study), sightings.last_reads(db, self.study)
+        self.earlier = exams.earlier(db, self.study)
+        self.priors = [*filter(exams.shows_chest, self.earlier)]
+        self.last_reads = sightings.last_reads(db, self.earlier)
         self.prior = exams.preferred_prior(self.priors)
         self.places: dict[str, Place] = {}
         self.questions: list[Question] = []
         self.aligning = self.is_misaligned = False
 
-        reported = sightings.known_nodules(db, self.study, self.last_reads)
+        reported = sightings.known_nodules(db, self.earlier, self.last_reads)
         known = {each.id: each for each in reported if each.course is not Course.GONE}
-        given = max([sightings.last_number(db, self.study), *(each.number for each in reported)])
+        given = max([sightings.last_number(db, self.earlier), *(each.number for each in reported)])
         links, numbers = self._links(list(read.marks.values()), known), count(given + 1)
         nodules = [
             self._followed(mark, known.pop(links[key]))
