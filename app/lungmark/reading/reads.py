@@ -2,12 +2,11 @@
 
 from typing import Any, TypeVar
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from lungmark.accounts import service as accounts
 from lungmark.analysis.service import Analysis
-from lungmark.core.database import Table, find, lock
+from lungmark.core.database import Table, find, lock, newest
 from lungmark.problems import Conflict, Forbidden
 from lungmark.reading.editing import FINDING_KEY
 from lungmark.reading.schemas import MarkOut, ReadOut
@@ -22,9 +21,7 @@ Part = TypeVar("Part", bound=Table)
 def latest(db: Session, study_id: int, user_id: int | None) -> Read | None:
     """A reader's read of a study, or with no reader its consensus; the amendment, if there is one."""
     whose = Read.consensus if user_id is None else ~Read.consensus & (Read.user_id == user_id)
-    return db.scalar(
-        sa.select(Read).where(Read.study_id == study_id, whose).order_by(Read.id.desc()).limit(1)
-    )
+    return newest(db, Read, (Read.study_id == study_id) & whose)
 
 
 def findings_withheld(db: Session, user_id: int, study_id: int) -> bool:

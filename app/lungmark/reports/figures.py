@@ -18,6 +18,8 @@ SIZE_INCHES = 7.5, 1.65
 
 _MOST_EXAMS = 3
 _INK = "#1f6fb2"
+# Without `y`, Matplotlib lays out every tick to place a title, even where the axes are hidden.
+_TITLE: dict[str, Any] = {"size": 7, "pad": 3, "y": 1}
 
 
 def figure_of(nodule: Nodule, pixels_of: Callable[[int], Pixels]) -> bytes:
@@ -31,11 +33,8 @@ def figure_of(nodule: Nodule, pixels_of: Callable[[int], Pixels]) -> bytes:
             _draw_section(axes, pixels_of(sighting.series_id), sighting, width_mm)
         except (Gone, NotFound):
             axes.text(0.5, 0.5, "Image no longer\nstored", size=7, ha="center", va="center")
-        axes.set_title(
-            f"{day(sighting.date)}: {sighting.diameter_mm:.1f} mm" if width_mm else f"Nodule {nodule.number}",
-            size=7,
-            pad=3,
-        )
+        title = f"{day(sighting.date)}: {sighting.diameter_mm:.1f} mm"
+        axes.set_title(title if width_mm else f"Nodule {nodule.number}", **_TITLE)
     if len(dated := [each for each in nodule.sightings if each.date]) > 1:
         _draw_growth(figure.add_axes((0.785, 0.2, 0.2, 0.65)), dated)
     figure.savefig(png := BytesIO(), format="png", pil_kwargs={"compress_level": 3})
@@ -71,7 +70,7 @@ def _draw_growth(axes: Any, sightings: list[Sighting]) -> None:
     has_volumes = all(each.volume_mm3 for each in sightings)
     sizes = [each.volume_mm3 or 0 if has_volumes else each.diameter_mm for each in sightings]
     axes.plot([each.date for each in sightings], sizes, "o-", color=_INK, markersize=3, linewidth=1)
-    axes.set_title("Volume, mm³" if has_volumes else "Mean diameter, mm", size=7, pad=3)
+    axes.set_title("Volume, mm³" if has_volumes else "Mean diameter, mm", **_TITLE)
     axes.set_ylim(0, 1.2 * max(sizes))
     ends = sightings[-1].date, sightings[0].date
     axes.set_xticks(ends, [f"{each:%b %Y}" for each in ends])

@@ -1,6 +1,7 @@
 """Linear interpolation for the stacks whose pixels do not all lie on the grid."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from lungmark.imaging.dicom.hounsfield import FLOOR_HU
@@ -18,9 +19,6 @@ def blend(below: NDArray[np.int16], above: NDArray[np.int16], fraction: float) -
 
 def resample(stack: NDArray[np.int16], layout: Layout, hu: NDArray[np.int16], progress: Progress) -> None:
     """Fills the grid `hu` from a tilted or oblique (slice, row, column) stack, which is clamped in place."""
-    # SciPy is slow to import, and few series need it.
-    from scipy.ndimage import map_coordinates
-
     np.maximum(stack, FLOOR_HU, out=stack)
     to_own = np.linalg.inv(layout.directions)
     first_plane = np.moveaxis(np.indices((1, *hu.shape[1:]))[:, 0], 0, -1)
@@ -38,6 +36,8 @@ def resample(stack: NDArray[np.int16], layout: Layout, hu: NDArray[np.int16], pr
             (down - np.interp(depth, depths_mm, row_origins_mm)) / row_mm,
             (across - np.interp(depth, depths_mm, column_origins_mm)) / column_mm,
         ]
-        map_coordinates(stack, np.array(index), output=hu[z], order=1, mode="grid-constant", cval=AIR_HU)
+        scipy.ndimage.map_coordinates(
+            stack, np.array(index), output=hu[z], order=1, mode="grid-constant", cval=AIR_HU
+        )
 
     for_each(range(len(hu)), fill, "Resampling", progress)

@@ -3,7 +3,6 @@
 Displacements here are (zyx, z, y, x), in millimetres, on the cells of the current scan.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
@@ -11,6 +10,7 @@ import scipy
 
 from lungmark.imaging.registration.alignment import Alignment
 from lungmark.imaging.registration.pyramid import CELL, Floats, Level, coarser_grid, pooled, stretched
+from lungmark.imaging.threads import for_each
 from lungmark.imaging.volume import Volume
 
 # By how much the finest voxels are pooled, and how many of the pooled ones are searched or steps are taken.
@@ -26,8 +26,7 @@ class NoCommonLungs(ValueError):
 
 
 def register(prior: Volume, current: Volume) -> Alignment:
-    with ThreadPoolExecutor(2) as threads:
-        moving, fixed = threads.map(Level.finest, (prior, current))
+    moving, fixed = for_each((prior, current), Level.finest)
     if moving is None or fixed is None:
         raise NoCommonLungs("One of the scans shows no lungs.")
     cells = coarser_grid(fixed.geometry, CELL)
