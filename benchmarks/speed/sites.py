@@ -1,6 +1,7 @@
 """A site with default settings, run by the real executable, and each of its interfaces under measurement."""
 
 import shutil
+import sys
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -32,6 +33,7 @@ class Site(Installation):
         if self._browser:
             self._browser.close()
         super().__exit__()
+        sys.stderr.writelines(line for line in self.log.read_text().splitlines(True) if '"ERROR"' in line)
         shutil.rmtree(self.folder)
 
     def call(self, method, path, body=None):

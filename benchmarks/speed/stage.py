@@ -36,6 +36,11 @@ class Stage(ExitStack):
         self._real = {"small": small, "usual": usual}
         self._slices = [len(files_of(scan)) for scan in (small, usual)]
 
+    def __enter__(self):
+        # First, so that it outlasts the sites' browsers.
+        self._playwright = self.enter_context(sync_playwright())
+        return self
+
     def inputs(self, unit, small, usual):
         """Of the sizes that were asked for."""
         amounts = zip(SIZES, (small, usual, 10 * usual), strict=True)
@@ -94,10 +99,6 @@ class Stage(ExitStack):
     def browser(self, *flags):
         options = [f"--disable-features={','.join(UNWANTED)}", *flags]
         return self._playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
-
-    @cached_property
-    def _playwright(self):
-        return self.enter_context(sync_playwright())
 
     @property
     def _most(self):

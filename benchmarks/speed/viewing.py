@@ -18,6 +18,7 @@ from benchmarks.speed.tabs import in_tab
 HERE = Path(__file__).parent
 UNCAPPED = "--disable-frame-rate-limit", "--disable-gpu-vsync", "--enable-unsafe-swiftshader"
 FRAMES = 20
+RENDERERS = {"WebGL": ("", ["scroll", "window", "mip"]), "CPU": ("&cpu", ["scroll", "window"])}
 ROWS = {
     "first": ("Viewer, first image", 2),
     "whole": ("Viewer, whole series", 2),
@@ -44,20 +45,14 @@ def viewer(stage):
                 page.add_init_script(path=HERE / "viewer-hooks.js")
                 ours, peers = _costs(page, f"/studies/{study['id']}", "scroll", "window", "mip"), {}
                 box = page.locator("#axial-image").bounding_box()
-            with _cornerstone(scan, stage.folder(), box) as url:
-                for name, (query, steps) in _renderers(given).items():
-                    with site.page(browser) as page:
-                        peers[f"Cornerstone3D, {name}"] = _costs(page, url + query, *steps)
+            if given.size != "large":
+                with _cornerstone(scan, stage.folder(), box) as url:
+                    for name, (query, steps) in RENDERERS.items():
+                        with site.page(browser) as page:
+                            peers[f"Cornerstone3D, {name}"] = _costs(page, url + query, *steps)
             for step, (feature, target) in ROWS.items():
                 peers_s = {name: costs[step].wall_s for name, costs in peers.items() if step in costs}
                 yield Row(feature, PAGE, given, ours[step], peers_s, target)
-
-
-def _renderers(given):
-    """A large series takes each a minute to load, so one stands for both, and builds no volume for a MIP."""
-    if given.size == "large":
-        return {"WebGL": ("", ["scroll", "window"])}
-    return {"WebGL": ("", ["scroll", "window", "mip"]), "CPU": ("&cpu", ["scroll", "window"])}
 
 
 def _costs(page, url, *steps):
