@@ -69,6 +69,8 @@ class Site(Installation):
 
     def delete(self, study):
         self.call("DELETE", f"/patients/{study['patient']['id']}")
+        if self.worker:
+            self.await_quiet()
 
     def await_analysis(self, study, outcome="analysed"):
         until(lambda: self.get(f"/studies/{study['id']}")["status"] in FINAL)
