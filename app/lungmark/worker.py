@@ -18,7 +18,7 @@ from lungmark.exchange.sending import deliver
 from lungmark.exchange.tables import Delivery, Fetch
 from lungmark.reporting import registrations
 from lungmark.reporting.service import compare_exams
-from lungmark.studies.erasing import erase
+from lungmark.studies.erasing import erase, erase_again
 from lungmark.studies.identity.correcting import import_held
 from lungmark.training import jobs as training
 from lungmark.training.policy import consider_retraining
@@ -27,6 +27,7 @@ from lungmark.upkeep.chores import keep_house
 HANDLERS: dict[Job, Handler] = {
     Job.ANALYSE: FailsVisibly(analysis.analyse, analysis.fail),
     Job.ERASE: erase,
+    Job.ERASE_AGAIN: erase_again,
     Job.EXPLAIN: explain,
     Job.RESCORE: FailsVisibly(analysis.rescore, analysis.fail_rescoring),
     Job.TRAIN: FailsVisibly(training.train, training.fail),

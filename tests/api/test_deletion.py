@@ -99,11 +99,12 @@ def test_a_study_sent_again_before_its_files_were_removed_keeps_the_new_ones(
         admin.delete("/patients/1").raise_for_status()
     again = add(chest(1).files[:5])
     erasing.erase(site, 1)
-    erasing.erase(site, 1)
+    erasing.erase_again(site, 1)
     assert len(files_of(site, again)) == 7
 
 
-def test_an_import_that_a_deletion_overtakes_starts_again(site, admin, add, chest, monkeypatch):
+@pytest.mark.parametrize("mid_file", [False, True])
+def test_an_import_that_a_deletion_overtakes_starts_again(site, admin, add, chest, monkeypatch, mid_file):
     add(chest(1, SeriesInstanceUID="2.25.9").files[:5])
     store_blobs, deletions = importing.store_blobs, ["/patients/1"]
 
@@ -111,6 +112,8 @@ def test_an_import_that_a_deletion_overtakes_starts_again(site, admin, add, ches
         stored = store_blobs(*arguments)
         while deletions:
             admin.delete(deletions.pop()).raise_for_status()
+            if mid_file:
+                raise FileNotFoundError
         return stored
 
     monkeypatch.setattr(importing, "store_blobs", overtaken)

@@ -22,8 +22,9 @@ def order(db: Session, folder: str, *, only_pixels: bool = False) -> None:
     hold(db, folder)
     db.add(erasure := Erasure(folder=folder, only_pixels=only_pixels))
     db.flush()
-    for after_s in (0,) if only_pixels else (0, _LOOK_AGAIN_AFTER_S):
-        jobs.enqueue(db, jobs.Job.ERASE, erasure.id, after_s=after_s)
+    jobs.enqueue(db, jobs.Job.ERASE, erasure.id)
+    if not only_pixels:
+        jobs.enqueue(db, jobs.Job.ERASE_AGAIN, erasure.id, after_s=_LOOK_AGAIN_AFTER_S)
 
 
 def hold(db: Session, folder: str) -> int:
@@ -51,9 +52,14 @@ def erase(site: Site, erasure_id: int) -> None:
     """In the worker."""
     with site.transaction() as db:
         erasure = find(db, Erasure, erasure_id)
-    if erasure.done and site.blobs.sizes(erasure.folder):
-        order_if_unowned(site, erasure.folder)
     finish(site, erasure.folder)
+
+
+def erase_again(site: Site, erasure_id: int) -> None:
+    with site.transaction() as db:
+        erasure = find(db, Erasure, erasure_id)
+    if site.blobs.sizes(erasure.folder):
+        order_if_unowned(site, erasure.folder)
 
 
 def order_if_unowned(site: Site, folder: str) -> None:

@@ -107,7 +107,13 @@ def _import_series(
             if not new:
                 return (study.id if study and kept else None), 0, skipped + _contradictions(files, kept)
 
-            rows, checksums = store_blobs(site, files, volumes, new, progress)
+            try:
+                rows, checksums = store_blobs(site, files, volumes, new, progress)
+            except FileNotFoundError:
+                # An erasure takes half-written files too.
+                if erasing.finish(site, folder) == erasures:
+                    raise
+                continue
         try:
             with site.transaction() as db:
                 if erasing.hold(db, folder) != erasures:

@@ -15,6 +15,7 @@ const JOBS = {
   explain: "Explain a finding",
   fetch: "Fetch from a PACS",
   import_arrived: "Import what was received",
+  erase_again: "Look for files left by a deletion",
   import_held: "Apply a ruling",
   register: "Align with a prior",
   rescore: "Score with a new model",

@@ -29,6 +29,7 @@ class Job(StrEnum):
     CONSIDER_RETRAINING = "consider_retraining"
     CONSIDER_EXCHANGE = "consider_exchange"
     ERASE = "erase"
+    ERASE_AGAIN = "erase_again"
     EXPLAIN = "explain"
     FETCH = "fetch"
     IMPORT_ARRIVED = "import_arrived"
