@@ -17,7 +17,7 @@ OBJECTS = 100
 # Evidence above which a candidate in a scan without a complete read is likelier a nodule than a mistake.
 SUSPECT = 1.5
 
-_VOXELS_A_BATCH = 2**19
+_VOXELS_A_BATCH = 2**20
 _SAME_SPOT_MM = 3
 # Of the cube, and of the axial, coronal and sagittal planes.
 _WEIGHTS = np.array([0.45, 0.275, 0.1375, 0.1375], dtype=np.float32)
