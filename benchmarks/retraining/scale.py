@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.retraining.exams import read_exams
 from benchmarks.retraining.patients import Patient
 from lungmark.analysis import service as analyses
+from lungmark.analysis.service import blocks_key
 from lungmark.analysis.starter import install_starter
-from lungmark.analysis.tiling import blocks_key
 from lungmark.core.settings import Settings
 from lungmark.core.site import Site
 from lungmark.reading import service as reading
