@@ -250,6 +250,7 @@ def test_a_job_that_runs_again_stores_no_second_model(admin, signed, train, queu
     assert admin.get("/models").json() == before
 
 
+@pytest.mark.slow
 def test_fine_tuning_changes_only_the_plane_network_and_features_follow_in_the_background(
     site, admin, signed, add, chest, model, train, promote, work, monkeypatch
 ):

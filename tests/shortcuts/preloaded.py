@@ -6,7 +6,7 @@ import importlib
 from sqlalchemy.orm import configure_mappers
 
 # PyTorch imports `_dynamo` for the first optimiser, and a forked process imports the main script, pytest.
-LIBRARIES = ("torch._dynamo", "pytest", "typer", "uvicorn")
+LIBRARIES = ("torch._dynamo", "pytest", "scipy.ndimage", "scipy.signal", "typer", "uvicorn")
 
 gc.disable()
 for module in ("lungmark.web", "lungmark.worker", *LIBRARIES):

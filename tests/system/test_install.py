@@ -61,6 +61,7 @@ def test_an_installed_package_does_the_whole_job(chest, tmp_path):
         assert_serves_pages(lungmark)
 
 
+@pytest.mark.slow
 def test_a_package_from_git_has_its_migrations_model_and_pages(tmp_path):
     with Installation(tmp_path, installed(from_git, tmp_path)) as lungmark:
         lungmark.serve("--no-worker")

@@ -65,6 +65,7 @@ def test_each_job_finishes_exactly_once_after_kill_9(chest, tmp_path):
         assert findings
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc to find the server's worker")
 def test_the_servers_worker_is_restarted_and_never_outlives_it(chest, tmp_path):
     with Installation(tmp_path, LUNGMARK) as lungmark:

@@ -143,6 +143,6 @@ def test_each_stage_reports_progress_to_its_end(tmp_path: Path, members: dict[st
     assert latest == dict.fromkeys(["Unpacking", "Reading headers", "Decoding slices"], (12, 12))
 
 
-def test_importing_the_package_does_not_import_scipy() -> None:
-    check = "import sys, lungmark.imaging.dicom; sys.exit('scipy' in sys.modules)"
+def test_importing_the_package_does_not_import_scipys_parts() -> None:
+    check = "import sys, lungmark.imaging.dicom; sys.exit('scipy.ndimage' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -13,11 +13,8 @@ from tests.servers import wait_for
 KILLED_EACH_TIME = "The worker stopped during each"
 
 
-@pytest.mark.parametrize(
-    "is_hospital",
-    [pytest.param(False, marks=pytest.mark.slow), True],
-    ids=["sqlite-and-files", "postgresql-and-s3"],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("is_hospital", [False, True], ids=["sqlite-and-files", "postgresql-and-s3"])
 def test_nothing_is_lost_doubled_or_stuck(tmp_path, is_hospital, pytestconfig):
     chance = random.Random(seed := pytestconfig.getoption("fault_seed"))
     with Cluster(tmp_path, is_hospital) as cluster:

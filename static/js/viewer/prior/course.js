@@ -1,6 +1,6 @@
 /** Each nodule against the prior: the reader links, unlinks, and confirms it as new or gone while looking at the place. */
 
-import { attempt, poll } from "../../shared/alerts.js";
+import { attempt, poll, showProblem } from "../../shared/alerts.js";
 import { Problem, call } from "../../shared/api.js";
 import { byId, el, fill, refill, tag } from "../../shared/dom.js";
 import { bringIntoView } from "../image/view.js";
@@ -26,7 +26,7 @@ let linked = new URLSearchParams(location.search).get("nodule");
 let asked = "";
 
 export function startCourse() {
-  watch(["read", "saveState", "priors"], attempt(refresh));
+  watch(["read", "saveState", "priors"], () => refresh().catch(showProblem));
   poll(async () => state.draft?.aligning && ((asked = ""), refresh()), 1000);
   watch(["markKey", "findingId"], dropSelectionIfLeft);
   watch(["draft", "noduleId", "priorAwaited", "priors"], draw);
