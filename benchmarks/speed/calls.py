@@ -76,6 +76,8 @@ def outline(scan, point_mm):
 
 
 def register(prior, current):
+    import scipy.signal  # noqa: F401  It would be loaded during the first call.
+
     from lungmark.imaging import registration
 
     def work():
