@@ -53,7 +53,7 @@ def _against(candidate: Sequence[Tally], active: Sequence[Tally]) -> Compared:
     elif old.nodules < MIN_NODULES or with_nodules < MIN_PATIENTS:
         reason = (
             f"A verdict takes {MIN_NODULES} nodules in {MIN_PATIENTS} held-out patients with complete "
-            f"reads. There are {old.nodules} in {with_nodules}."
+            f"reads. Nodules so far: {old.nodules}. Patients with one: {with_nodules}."
         )
     else:
         differences = _differences(
